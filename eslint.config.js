@@ -1,5 +1,6 @@
 import js from "@eslint/js";
 import { defineConfig } from "eslint/config";
+import reactHooks from "eslint-plugin-react-hooks";
 import globals from "globals";
 import typescript from "typescript-eslint";
 
@@ -58,7 +59,7 @@ export default defineConfig(
   typescript.configs.recommended,
   { languageOptions: { globals: globals.node }, rules: { eqeqeq: "error" } },
   {
-    files: ["src/**/*.ts", "functions/**/*.ts"],
+    files: ["src/**/*.ts", "functions/**/*.ts", "monitor/**/*.{ts,tsx}"],
     extends: [typescript.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
@@ -71,6 +72,26 @@ export default defineConfig(
     },
   },
   LAYERS.map(layerRules),
+  {
+    files: ["monitor/**/*.{ts,tsx}"],
+    plugins: { "react-hooks": reactHooks },
+    languageOptions: { globals: globals.browser },
+    rules: {
+      "react-hooks/rules-of-hooks": "error",
+      "react-hooks/exhaustive-deps": "error",
+      "no-restricted-syntax": [
+        "error",
+        {
+          selector: importOf(String.raw`/\u002F(src|dist)\u002F/`),
+          message: 'The monitor imports only the API\'s types, from "#api".',
+        },
+        {
+          selector: "Identifier[name=/innerHTML/i], JSXIdentifier[name=/innerHTML/i]",
+          message: "Users' text must stay text.",
+        },
+      ],
+    },
+  },
   {
     files: ["functions/**"],
     rules: {

@@ -41,16 +41,21 @@ if (!existsSync(COMPILER) || isStale) {
   );
 }
 
-const sources = ["tsconfig.json", "package-lock.json", ...within("src"), ...within("functions")];
-if (sources.some((path) => changedAtMs(path) > changedAtMs(BUILT))) {
+const isOlderThan = (built, sources) => sources.some((path) => changedAtMs(path) > changedAtMs(built));
+
+if (isOlderThan(BUILT, ["tsconfig.json", "package-lock.json", ...within("src"), ...within("functions")])) {
   console.error("Compiling...");
   const startedAtMs = Date.now() - 2000;
   // Types are checked by `npm run typecheck`; leaving that out makes the first start much quicker.
   run(COMPILER, "--noCheck");
   await (await import("./bundle.js")).bundleCommand();
-  const leftovers = within("dist").filter(
+  const leftovers = [...within(join("dist", "src")), ...within(join("dist", "functions"))].filter(
     (path) => statSync(path).isFile() && changedAtMs(path) < startedAtMs,
   );
   for (const path of leftovers) rmSync(path);
   writeFileSync(BUILT, "");
+}
+
+if (isOlderThan(join("dist", "monitor", "index.html"), ["package-lock.json", ...within("monitor")])) {
+  run(join("scripts", "build-monitor.js"));
 }

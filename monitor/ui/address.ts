@@ -1,0 +1,43 @@
+// The whole address stands after the "#", so that a host has only one page to serve.
+import { useSyncExternalStore } from "react";
+import { queryString, route } from "../server/client.ts";
+
+type Choices = Record<string, string | undefined>;
+
+export const addressOf = {
+  runs: (choices: Choices = {}): string => `/runs${queryString(choices)}`,
+  run: (runId: string, choices: Choices = {}): string => route`/runs/${runId}` + queryString(choices),
+  pipeline: (name: string): string => route`/pipelines/${name}`,
+  trigger: (name: string, choices: Choices = {}): string => route`/triggers/${name}` + queryString(choices),
+};
+
+function subscribe(onChange: () => void): () => void {
+  addEventListener("hashchange", onChange);
+  return () => removeEventListener("hashchange", onChange);
+}
+
+const currentPath = (): string => location.hash.slice(1).replace(/\?.*/, "") || "/";
+const currentSearch = (): string => location.hash.replace(/^[^?]*/, "");
+
+export function goTo(address: string, { replace = false } = {}): void {
+  if (replace) location.replace(`#${address}`);
+  else location.hash = address;
+}
+
+const useSearch = (): string => useSyncExternalStore(subscribe, currentSearch);
+const usePath = (): [string, typeof goTo] => [useSyncExternalStore(subscribe, currentPath), goTo];
+
+export const hashRouting = {
+  hook: usePath,
+  searchHook: useSearch,
+  hrefs: (path: string): string => `#${path}`,
+};
+
+/** Filters, tabs and selections live in the address, so that every view can be linked to. */
+export function useChoices(): [Choices, (changes: Choices, how?: { replace: boolean }) => void] {
+  const read = (search: string): Choices => Object.fromEntries(new URLSearchParams(search));
+  return [
+    read(useSearch()),
+    (changes, how) => goTo(currentPath() + queryString({ ...read(currentSearch()), ...changes }), how),
+  ];
+}
