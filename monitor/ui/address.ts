@@ -25,9 +25,35 @@ export function goTo(address: string, { replace = false } = {}): void {
 }
 
 const useSearch = (): string => useSyncExternalStore(subscribe, currentSearch);
-const usePath = (): [string, typeof goTo] => [useSyncExternalStore(subscribe, currentPath), goTo];
+// The router decodes a path by half before it matches it, which loses the difference between "%2F" and "/".
+// Escaping it once more undoes that, and `DecodingPattern` then decodes each parameter whole.
+const usePath = (): [string, typeof goTo] => [
+  useSyncExternalStore(subscribe, currentPath).replaceAll("%", "%25"),
+  goTo,
+];
 
+class DecodingPattern extends RegExp {
+  override exec(path: string): RegExpExecArray | null {
+    try {
+      return (super.exec(path)?.map(decodeURIComponent) as RegExpExecArray | undefined) ?? null;
+    } catch {
+      // A stray "%" names nothing.
+      return null;
+    }
+  }
+}
+
+function parser(template: string): { pattern: RegExp; keys: string[] } {
+  if (template === "*") return { pattern: /^/, keys: [] };
+  return {
+    pattern: new DecodingPattern(`^${template.replace(/:\w+/g, "([^/]+)")}/?$`),
+    keys: template.match(/(?<=:)\w+/g) ?? [],
+  };
+}
+
+/** A route's parameters arrive decoded. */
 export const hashRouting = {
+  parser,
   hook: usePath,
   searchHook: useSearch,
   hrefs: (path: string): string => `#${path}`,

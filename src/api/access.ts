@@ -3,11 +3,22 @@ import { createHash, timingSafeEqual } from "node:crypto";
 import { errorReply } from "./replies.ts";
 
 const CALLBACK = /^\/api\/callbacks\/[\w-]+\.[\w-]+$/;
+const MONITOR_FILE = /^\/(?:monitor\/[\w.-]+)?$/;
 const LOOPBACK_HOST = /^(?:127\.0\.0\.1|localhost|\[::1\])(?::\d+)?$/i;
 
 /** A callback's signed token is its credential. These match exactly, so that no other route can pass for one. */
 export function needsNoCredentials(method: string, path: string): boolean {
-  return method === "GET" ? path === "/api/health" : method === "POST" && CALLBACK.test(path);
+  if (method === "POST") return CALLBACK.test(path);
+  return (isReading(method) && path === "/api/health") || isForMonitor(method, path);
+}
+
+/** The page that asks for a key has to load without one. */
+export function isForMonitor(method: string, path: string): boolean {
+  return isReading(method) && MONITOR_FILE.test(path);
+}
+
+function isReading(method: string): boolean {
+  return method === "GET" || method === "HEAD";
 }
 
 /** A web page elsewhere can make a browser call loopback, but its `Origin`, or a rebound `Host`, gives it away. */

@@ -1,5 +1,7 @@
-// Puts the HTTP routes on a port.
+// Puts the HTTP routes and the monitor on a port.
+import { isForMonitor } from "../api/access.ts";
 import { type Api, createApi } from "../api/api.ts";
+import { monitorFiles } from "../api/monitor-files.ts";
 import { answerOwnCall } from "../api/own-calls.ts";
 import { errorReply } from "../api/replies.ts";
 import { type Server, type ServerOptions, startServer } from "../api/server.ts";
@@ -7,6 +9,7 @@ import type { Target } from "../api/target.ts";
 import { serve, type ServeOptions, type Service } from "../app/serve.ts";
 import { CALLBACK_PATH } from "../engine/callbacks.ts";
 import type { Observer } from "../engine/runtime.ts";
+import { packageFile } from "./package-file.ts";
 
 export interface HostedFactory extends Service {
   url: string;
@@ -20,7 +23,10 @@ export async function hostFactory(
 ): Promise<HostedFactory> {
   let open: (api: Api) => void = () => {};
   const api = new Promise<Api>((resolve) => (open = resolve));
-  const server = await startServer({ port, ...access }, async (...call) => (await api)(...call));
+  const monitor = monitorFiles(packageFile("dist/monitor"));
+  const server = await startServer({ port, ...access }, async (request, by) =>
+    isForMonitor(request.method, new URL(request.url).pathname) ? monitor(request) : (await api)(request, by),
+  );
   try {
     const service = await serve({ ...options, answerOwnCall, publicUrl: () => Promise.resolve(server.url) });
     open(apiOf(service, options.observer));
