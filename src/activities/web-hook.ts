@@ -19,7 +19,7 @@ import {
 import { concealSecrets, conclude, isSuccess, send, WEB_FAILURE, withoutSecrets } from "./http/reply.ts";
 import { inspectProperties, propertiesOf } from "./views.ts";
 
-const DEFAULT_WAIT_MS = 10 * 60_000;
+export const DEFAULT_WAIT_MS = 10 * 60_000;
 
 interface Settings extends Call {
   url: URL | undefined;

@@ -24,9 +24,15 @@ export interface Checked {
   links: Link[];
 }
 
+/** A test answers for this activity, so neither its settings nor the resources that it names are needed. */
+export interface StubbedActivity extends Activity {
+  isStubbed: true;
+}
+
 export function checkPipeline(outline: Outline, factory: Factory): Checked {
   const { pipeline, active } = outline;
-  const links = active.flatMap(({ activity }) => linksOf(activity));
+  const real = active.filter(({ activity }) => !("isStubbed" in activity));
+  const links = real.flatMap(({ activity }) => linksOf(activity));
   const dimensions = expressionsAt(pipeline.runDimensions ?? {}, pipeline.place, "runDimensions");
   const findings = [
     ...checkGraph(outline),
@@ -34,7 +40,7 @@ export function checkPipeline(outline: Outline, factory: Factory): Checked {
     ...checkDimensionNames(dimensions, outline, factory),
     ...checkPipelineNames(outline, factory),
     ...checkActivityReads(outline),
-    ...active.flatMap(({ activity }) => inspectActivity(activity, pipeline, factory)),
+    ...real.flatMap(({ activity }) => inspectActivity(activity, pipeline, factory)),
   ];
   return withLinks(findings, links, factory);
 }
