@@ -22,6 +22,7 @@ const LAYERS = [
   "app",
   "api",
   "cli",
+  "testing",
 ];
 const PURE_LAYERS = ["values", "expressions", "triggers", "pipelines"];
 

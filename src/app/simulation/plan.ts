@@ -38,14 +38,14 @@ export function planSimulation(factory: Factory, names: string[], range: Range):
   const triggers = new Catalog(
     [...factory.triggers].map((trigger) => (chosen.has(trigger) ? narrowing.narrow(trigger) : trigger)),
   );
-  const starts = [...chosen].map((trigger) => ({
-    name: trigger.name,
-    fromMs:
-      trigger.type === "TumblingWindowTrigger"
-        ? (windowDueAfter(trigger, range.fromMs - 1)?.startMs ?? range.fromMs)
-        : undefined,
-  }));
+  const starts = [...chosen].map((trigger) => startOf(trigger, range.fromMs));
   return { factory: { ...factory, triggers }, starts, faults, notes: narrowing.notes };
+}
+
+/** How to start a trigger at `nowMs` so that it has no backlog. */
+export function startOf(trigger: Trigger, nowMs: number): Plan["starts"][number] {
+  if (trigger.type !== "TumblingWindowTrigger") return { name: trigger.name };
+  return { name: trigger.name, fromMs: windowDueAfter(trigger, nowMs - 1)?.startMs ?? nowMs };
 }
 
 class Narrowing {

@@ -1,10 +1,10 @@
 // A factory on the real engine, with throwaway state and a clock that its owner moves.
 import { Readable } from "node:stream";
-import type { Connections } from "../../connectors/connections.ts";
 import type { FileStore } from "../../connectors/file-store.ts";
 import type { Engine } from "../../engine/engine.ts";
 import type { ActivityRunRecord, PipelineRunRecord, TriggerRunRecord } from "../../engine/queries/records.ts";
 import type { Deployment, EngineOptions, Observer } from "../../engine/runtime.ts";
+import type { Store } from "../../engine/storage/store.ts";
 import type { BlobEvent } from "../../triggers/blob-events.ts";
 import { required } from "../../values/errors.ts";
 import type { ValueObject } from "../../values/value.ts";
@@ -14,7 +14,7 @@ import { BlobPaths } from "./blob-paths.ts";
 import { LoopGuard, MAX_ACTIVITY_RUNS_IN_UNTIL, MAX_FIRINGS_IN_CHAINS } from "./loop-guard.ts";
 import { simulatedConnections } from "./stores.ts";
 import { VirtualClock } from "./virtual-clock.ts";
-import { VirtualHost } from "./virtual-host.ts";
+import { type StandIns, VirtualHost } from "./virtual-host.ts";
 
 /** Playing out is given up when the engine has been woken this often and only child runs have ended. */
 const MAX_WAKES_WITHOUT_ENDING = 20_000;
@@ -25,11 +25,12 @@ export interface SimulationOptions extends Pick<Deployment, "factory" | "connect
   write?: boolean;
   publicUrl: EngineOptions["publicUrl"];
   observer?: Observer;
+  standIns?: StandIns;
   /** Aborting makes `settle`, `advanceTo` and `playOut` return at once. Call `halt` afterwards. */
   signal?: AbortSignal;
 }
 
-/** No trigger is started at first. Runs move only within `settle`, `advanceTo`, `playOut` and `halt`. */
+/** No trigger is started at first. Runs move only within `settle`, `advanceTo`, the two `play`s and `halt`. */
 export class Simulation {
   /** By id, oldest first, each as it now stands. */
   readonly pipelineRuns = new Map<string, PipelineRunRecord>();
@@ -39,10 +40,10 @@ export class Simulation {
   readonly paths: BlobPaths;
   /** While false, files that change raise no event. */
   raisesEvents = true;
+  /** With nothing more in it, the engine lists no store for events and publishes no outcome. */
+  readonly deployment: Pick<Deployment, "factory" | "connections">;
   readonly #options: SimulationOptions;
   readonly #clock: VirtualClock;
-  readonly #factory: Deployment["factory"];
-  readonly #connections: Connections;
   readonly #loops = new LoopGuard();
   readonly #events: BlobEvent[] = [];
   #opened: VirtualHost | undefined;
@@ -50,10 +51,9 @@ export class Simulation {
 
   static async open(options: SimulationOptions): Promise<Simulation> {
     const simulation = new Simulation(options);
-    // With nothing more in the deployment, the engine lists no store for events and publishes no outcome.
-    const deployment = { factory: options.factory, connections: simulation.#connections };
     simulation.#opened = await VirtualHost.open(simulation.#clock, {
-      deployment: () => deployment,
+      ...options.standIns,
+      deployment: () => simulation.deployment,
       publicUrl: options.publicUrl,
       observer: simulation.#observer(),
     });
@@ -64,16 +64,20 @@ export class Simulation {
     this.#options = options;
     this.#clock = new VirtualClock(options.startMs);
     this.paths = new BlobPaths(options.factory, options.startMs);
-    this.#factory = options.factory;
-    this.#connections = simulatedConnections(options.connections, {
+    const connections = simulatedConnections(options.connections, {
       now: () => this.nowMs,
       mayWriteRemotely: options.write === true,
       raise: (event) => void (this.raisesEvents && this.#events.push(event)),
     });
+    this.deployment = { factory: options.factory, connections };
   }
 
   get engine(): Engine {
     return this.#host.engine;
+  }
+
+  get store(): Store {
+    return this.#host.store;
   }
 
   get nowMs(): number {
@@ -86,14 +90,14 @@ export class Simulation {
 
   /** Its event is delivered by the next `settle`. */
   async putFile(path: string, content: string | AsyncIterable<Buffer>): Promise<void> {
-    const [store, inStore, signal] = await this.#open(path);
+    const [store, inStore, signal] = await this.openPath(path);
     const chunks = typeof content === "string" ? Readable.from([Buffer.from(content)]) : content;
     await store.write(inStore, chunks, { signal, confirmLease: () => Promise.resolve() });
   }
 
   /** Says whether there was such a file. */
   async deleteFile(path: string): Promise<boolean> {
-    const [store, inStore, signal] = await this.#open(path);
+    const [store, inStore, signal] = await this.openPath(path);
     const entry = await store.stat(inStore, signal);
     return entry?.kind === "file" && (await store.delete(entry, signal)) === "gone";
   }
@@ -134,6 +138,16 @@ export class Simulation {
     }
   }
 
+  /** Lets time pass until `isDone`. False if nothing more is due first, or the clock has moved `maxMoves` times. */
+  async playUntil(isDone: () => boolean | Promise<boolean>, maxMoves: number): Promise<boolean> {
+    for (let moves = 0; ; moves++) {
+      const nextAtMs = await this.settle();
+      if (await isDone()) return true;
+      if (nextAtMs === Infinity || moves === maxMoves || this.#options.signal?.aborted) return false;
+      this.#clock.moveTo(nextAtMs);
+    }
+  }
+
   /** Stops every trigger and cancels every run that has not ended. */
   async halt(): Promise<void> {
     this.raisesEvents = false;
@@ -151,13 +165,11 @@ export class Simulation {
     return [...runIds].filter((runId) => !this.pipelineRuns.get(runId)?.runEnd);
   }
 
-  async #open(written: string): Promise<[FileStore, string, AbortSignal]> {
+  /** Gives the store, the path within it, and a signal that never aborts. */
+  async openPath(written: string): Promise<[FileStore, string, AbortSignal]> {
     const { service, path } = this.paths.locate(written);
-    return [
-      await this.#connections.fileStore(service, vaultAccessOf(this.#factory)),
-      path,
-      new AbortController().signal,
-    ];
+    const { factory, connections } = this.deployment;
+    return [await connections.fileStore(service, vaultAccessOf(factory)), path, new AbortController().signal];
   }
 
   #observer(): Observer {

@@ -18,13 +18,16 @@ const COMMITS_PER_TURN = 500;
 /** Nothing here fails by chance, so a fault that comes this often will never pass. */
 const MAX_TROUBLES = 100;
 
-export type HostOptions = Pick<EngineOptions, "deployment" | "publicUrl" | "observer">;
+/** What a test puts in place of the real activities and of chance. */
+export type StandIns = Partial<Pick<EngineOptions, "findActivityType" | "random" | "newGuid">>;
+
+export type HostOptions = Pick<EngineOptions, "deployment" | "publicUrl" | "observer"> & StandIns;
 
 export class VirtualHost {
   /** Timers, messages and ticks so far. */
   wakeCount = 0;
+  readonly store: Store;
   readonly #clock: VirtualClock;
-  readonly #store: Store;
   readonly #options: EngineOptions;
   #engine: Engine | undefined;
   /** Real work that is under way. Everything else ends within a turn of the event loop, or waits for the clock. */
@@ -45,7 +48,7 @@ export class VirtualHost {
       options.observer?.trouble?.(what, error);
     };
     this.#clock = clock;
-    this.#store = new Store(backend);
+    this.store = new Store(backend);
     this.#options = {
       ...options,
       backend,
@@ -54,7 +57,7 @@ export class VirtualHost {
       startsMarkedTriggers: false,
       observer: { ...options.observer, trouble },
       findActivityType: (name) => {
-        const type = findActivityType(name);
+        const type = (options.findActivityType ?? findActivityType)(name);
         return type && { ...type, run: (input, context) => this.#track(type.run(input, context)) };
       },
     };
@@ -74,7 +77,7 @@ export class VirtualHost {
     for (;;) {
       await this.#untilQuiet(signal);
       if (this.#troubles.length >= MAX_TROUBLES) throw this.#troubles.at(-1);
-      const [reminder] = await dueReminders(this.#store, END_OF_TIME_MS, 1, undefined);
+      const [reminder] = await dueReminders(this.store, END_OF_TIME_MS, 1, undefined);
       const remindAtMs = reminder?.dueAtMs ?? Infinity;
       const nextAtMs = Math.min(remindAtMs, this.#clock.nextTimerAtMs());
       if (nextAtMs > this.#clock.now() || signal?.aborted) return nextAtMs;
