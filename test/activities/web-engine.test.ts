@@ -3,7 +3,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { createApi } from "../../src/api/api.ts";
 import { startServer } from "../../src/api/server.ts";
 import { systemClock } from "../../src/backends/clock.ts";
-import { withFaults } from "../../src/backends/faults.ts";
+import { withFaults } from "../support/faults.ts";
 import { createMemoryBackend } from "../../src/backends/memory.ts";
 import { activity, declare, pipeline } from "../support/definitions.ts";
 import { startTestEngine } from "../support/test-engine.ts";

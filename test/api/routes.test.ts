@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { withFaults } from "../../src/backends/faults.ts";
+import { withFaults } from "../support/faults.ts";
 import { createMemoryBackend } from "../../src/backends/memory.ts";
 import { blobCreated, LAKE_ID } from "../functions/app.ts";
 import { declare, pipeline, trigger } from "../support/definitions.ts";

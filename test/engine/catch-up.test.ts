@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { sleep } from "../../src/backends/clock.ts";
-import { withFaults } from "../../src/backends/faults.ts";
+import { withFaults } from "../support/faults.ts";
 import { digest } from "../../src/values/digest.ts";
 import { UserError } from "../../src/values/errors.ts";
 import { Account, DAY, HOUR, MINUTE, onBlobs, SECOND, startListing, TWO_PASSES } from "./catch-up-support.ts";

@@ -1,7 +1,7 @@
 // Storage and activities that are slow, where recovery.test.ts has those that stop.
 import { expect, test } from "vitest";
 import { sleep } from "../../src/backends/clock.ts";
-import { withFaults } from "../../src/backends/faults.ts";
+import { withFaults } from "../support/faults.ts";
 import { createMemoryBackend } from "../../src/backends/memory.ts";
 import { activity, pipeline, pipelineReference } from "../support/definitions.ts";
 import { startTestEngine, work, workActivity } from "../support/test-engine.ts";

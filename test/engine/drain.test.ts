@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { sleep } from "../../src/backends/clock.ts";
-import { withFaults } from "../../src/backends/faults.ts";
+import { withFaults } from "../support/faults.ts";
 import { createMemoryBackend } from "../../src/backends/memory.ts";
 import { pipeline } from "../support/definitions.ts";
 import { startTestEngine, withOneQueue, work } from "../support/test-engine.ts";

@@ -1,7 +1,7 @@
 // Each worker here reads a queue only when the test says so, as Azure gives each queue its own instances.
 import { describe, expect, test } from "vitest";
 import { sleep } from "../../src/backends/clock.ts";
-import { withFaults } from "../../src/backends/faults.ts";
+import { withFaults } from "../support/faults.ts";
 import { createMemoryBackend } from "../../src/backends/memory.ts";
 import { COPIES_QUEUE, WORK_QUEUE } from "../../src/engine/runtime.ts";
 import { activity, pipeline } from "../support/definitions.ts";

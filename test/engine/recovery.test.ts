@@ -1,6 +1,6 @@
 // Each race that the design closes, provoked on purpose. test/simulation meets them at random.
 import { describe, expect, test } from "vitest";
-import { withFaults } from "../../src/backends/faults.ts";
+import { withFaults } from "../support/faults.ts";
 import { createMemoryBackend } from "../../src/backends/memory.ts";
 import { activity, pipeline, pipelineReference } from "../support/definitions.ts";
 import { startTestEngine, TIMING, work } from "../support/test-engine.ts";

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { withFaults } from "../../src/backends/faults.ts";
+import { withFaults } from "../support/faults.ts";
 import { createMemoryBackend } from "../../src/backends/memory.ts";
 import { Inventory } from "../../src/engine/blobs/inventory.ts";
 import { Store } from "../../src/engine/storage/store.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { withFaults } from "../../src/backends/faults.ts";
+import { withFaults } from "../support/faults.ts";
 import { createMemoryBackend } from "../../src/backends/memory.ts";
 import { FORMAT_VERSION } from "../../src/engine/storage/format.ts";
 import { digest } from "../../src/values/digest.ts";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { withFaults } from "../../src/backends/faults.ts";
+import { withFaults } from "../support/faults.ts";
 import { createMemoryBackend } from "../../src/backends/memory.ts";
 import { VirtualClock } from "../support/virtual-clock.ts";
 import {

@@ -1,5 +1,5 @@
 // Triggers on the virtual clock, which starts at 2026-01-01T00:00:00Z.
-import { withFaults } from "../../src/backends/faults.ts";
+import { withFaults } from "../support/faults.ts";
 import { createMemoryBackend } from "../../src/backends/memory.ts";
 import { LAKE_ID } from "../functions/app.ts";
 import { declare, pipeline, pipelineReference, trigger } from "../support/definitions.ts";

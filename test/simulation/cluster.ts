@@ -1,6 +1,6 @@
 // Several real workers on one memory backend, each with its own faults and its own view of the time.
 import { sleep } from "../../src/backends/clock.ts";
-import { withFaults } from "../../src/backends/faults.ts";
+import { withFaults } from "../support/faults.ts";
 import { createMemoryBackend } from "../../src/backends/memory.ts";
 import { startWorker } from "../../src/engine/worker.ts";
 import { derivedId } from "../../src/values/digest.ts";

@@ -3,7 +3,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { findActivityType } from "../../src/activities/registry.ts";
 import { loadLocally } from "../../src/app/local.ts";
 import { VirtualClock } from "../../src/app/simulation/virtual-clock.ts";
-import { withFaults } from "../../src/backends/faults.ts";
+import { withFaults } from "../support/faults.ts";
 import { createMemoryBackend } from "../../src/backends/memory.ts";
 import { openEngine } from "../../src/engine/engine.ts";
 
