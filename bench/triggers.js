@@ -4,7 +4,6 @@ import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { loadLocally, localEngineOptions } from "../dist/src/app/local.js";
 import { systemClock } from "../dist/src/backends/clock.js";
-import { withFaults } from "../dist/src/backends/faults.js";
 import { openEngine } from "../dist/src/engine/engine.js";
 import { startWorker } from "../dist/src/engine/worker.js";
 import { serve } from "../dist/src/index.js";
@@ -45,7 +44,10 @@ async function open(home, triggers) {
   const deployment = loadLocally(local);
   const options = await localEngineOptions(local, () => deployment);
   const meter = { calls: 0, aheadMs: 0 };
-  const backend = withFaults(options.backend, () => void meter.calls++);
+  const backend = { ...options.backend };
+  for (const part of ["rows", "messages", "payloads"]) {
+    backend[part] = new Proxy(backend[part], { get: (calls, name) => (meter.calls++, calls[name]) });
+  }
   const clock = { ...systemClock, now: () => Date.now() + meter.aheadMs };
   return { options: { ...options, backend, clock }, meter, factory: deployment.factory };
 }
