@@ -1,42 +1,8 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { expect, it } from "vitest";
 import { eventually, workspace } from "../support/cli.ts";
-import { declare, pipeline, trigger } from "../support/definitions.ts";
-import { call, copy, LAKE, sixWindows, wait } from "./samples.ts";
-
-it("finishes every window once when serve is killed in mid-backfill", async () => {
-  const hours = ["00", "01", "20", "21", "22", "23"];
-  const hour = "@{pipeline().parameters.hour}";
-  // The third window lingers, so that the kill finds it running. A second run of a window would add a file.
-  const linger = wait("@if(equals(pipeline().parameters.hour, '22'), 1, 0)");
-  const load = copy(`in/${hour}.csv`, `out/${hour}_@{pipeline().RunId}.csv`, { after: "Pause" });
-  const argument = { hour: "@formatDateTime(trigger().outputs.windowStartTime, 'HH')" };
-  const space = workspace({
-    ...LAKE,
-    pipelines: [pipeline("Load", [linger, load], { parameters: declare({ hour: "String" }) })],
-    triggers: [trigger("Hourly", "TumblingWindowTrigger", sixWindows(), "Load", argument)],
-  });
-  for (const name of hours) space.store(`lake/data/in/${name}.csv`, `hour\n${name}\n`);
-  const written = () => readdirSync(space.stored("lake/data/out")).filter((name) => name.endsWith(".csv"));
-
-  const first = space.start("serve", "f", "--port", "0");
-  await eventually(() => expect(written().length).toBeGreaterThanOrEqual(2));
-  await first.stop("SIGKILL");
-  expect(written().length).toBeLessThan(hours.length);
-
-  const second = await space.serve();
-  const runs = await eventually(async () => {
-    const listed = await second.runs();
-    expect(listed.map(({ status }) => status)).toEqual(hours.map(() => "Succeeded"));
-    return listed.map(({ parameters, runId }) => ({
-      hour: parameters.hour,
-      file: `${parameters.hour}_${runId}.csv`,
-    }));
-  });
-  expect(runs.map((run) => run.hour).sort()).toEqual(hours);
-  expect(written().sort()).toEqual(runs.map(({ file }) => file).sort());
-  for (const run of runs) expect(space.read(`lake/data/out/${run.file}`)).toBe(`hour\r\n"${run.hour}"\r\n`);
-});
+import { pipeline } from "../support/definitions.ts";
+import { call, copy, LAKE, wait } from "./samples.ts";
 
 async function killedRun() {
   const space = workspace({

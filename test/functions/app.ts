@@ -14,10 +14,13 @@ export function startApp(env: Record<string, string>, timerEveryMs?: number) {
   return startFunctionsHost({ appFolder: APP_FOLDER, env: { ...BRISK_QUEUES, ...env }, timerEveryMs });
 }
 
-/** App settings that put the app's clock ahead, or make it run fast, so that a lease lapses without a wait. */
-export function clockSetting({ aheadMs = 0, speed = 1 }) {
-  const code = `const { now } = Date, start = now(); Date.now = () => start + ${aheadMs} + (now() - start) * ${speed};`;
-  return { NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(code)}` };
+/**
+ * Settings that put a process's clock ahead, or make it and its timers run fast, so that a lease lapses without a
+ * wait. Processes with the same `sinceMs` agree on the time. `hastensCalls` shortens the limits of storage calls too.
+ */
+export function clockSetting({ aheadMs = 0, speed = 1, sinceMs = Date.now(), hastensCalls = false }) {
+  const query = new URLSearchParams({ aheadMs, speed, sinceMs, hastensCalls });
+  return { NODE_OPTIONS: `--import=${new URL(`../functions-host/clock.js?${query}`, import.meta.url)}` };
 }
 
 export const LAKE_ID = "/subscriptions/s/resourceGroups/g/providers/Microsoft.Storage/storageAccounts/lake";

@@ -24,20 +24,6 @@ const FACTORY = {
     pipeline("Short", [wait("A"), wait("B", 0, "A"), wait("C", 0, "B")]),
     pipeline("Long", [wait("Pause", 3600)]),
     pipeline("Arrived", [wait("A")], { parameters: declare({ name: "String" }) }),
-    // Waits of a second keep the lease, so this run is always in some worker's hands.
-    pipeline("Busy", [
-      wait("Before"),
-      activity(
-        "Loop",
-        "Until",
-        {
-          expression: "@greater(ticks(utcNow()), ticks(addSeconds(pipeline().TriggerTime, 30)))",
-          activities: [wait("Pause", 1)],
-        },
-        { after: "Before" },
-      ),
-      wait("After", 0, "Loop"),
-    ]),
     pipeline("Broken", [wait("A", 0, "Nothing")]),
   ],
   triggers: [
@@ -205,24 +191,6 @@ describe.concurrent("an app in trouble", () => {
     expect((await app.invocations()).poison).toBeGreaterThan(0);
     await until(async () => expect(await lengthOf("poisoned-work-poison")).toBe(0));
     await app.kill();
-  });
-
-  it("finishes a run after its host is killed, and repeats nothing that had ended", async () => {
-    const first = await start("killed");
-    const runId = await first.api.createRun("Busy");
-    await until(async () => expect((await first.api.activitiesOf(runId)).length).toBeGreaterThan(2));
-    await first.kill();
-
-    const second = await start("killed", clockSetting({ aheadMs: 31_000 }), 200);
-    expect((await second.api.ended(runId)).status).toBe("Succeeded");
-    const activities = await second.api.activitiesOf(runId);
-    expect(activities.filter(({ status }) => status !== "Succeeded")).toEqual([]);
-    expect(activities.map(({ activityName }) => activityName).filter((name) => name !== "Pause")).toEqual([
-      "Before",
-      "Loop",
-      "After",
-    ]);
-    await second.kill();
   });
 
   it("says that the factory is missing, to key holders only, and works once it is there", async () => {

@@ -8,18 +8,29 @@ export function until<T>(check: () => T | Promise<T>, timeout = 40_000): Promise
 }
 
 export function apiClient(send: Send) {
-  async function call(method: string, path: string, body?: unknown) {
-    const response = await send(`/api${path}`, { method, body: JSON.stringify(body) });
+  async function call(method: string, path: string, body?: unknown, headers = {}) {
+    const response = await send(`/api${path}`, { method, headers, body: JSON.stringify(body) });
     const text = await response.text();
     if (!response.ok) throw new Error(`${method} ${path} gave ${response.status}: ${text}`);
     return text === "" ? undefined : JSON.parse(text);
   }
   const get = (path: string) => call("GET", path);
-  const post = (path: string, body?: unknown) => call("POST", path, body);
+  const post = (path: string, body?: unknown, headers = {}) => call("POST", path, body, headers);
+
+  /** Every page of a query. */
+  async function all(route: string, body = {}) {
+    const records = [];
+    let continuationToken;
+    do {
+      const page = await post(route, { ...body, continuationToken });
+      records.push(...page.value);
+      ({ continuationToken } = page);
+    } while (continuationToken);
+    return records;
+  }
 
   async function query(route: string, operand: string, value: string) {
-    const page = await post(route, { filters: [{ operand, operator: "Equals", values: [value] }] });
-    return page.value.reverse();
+    return (await all(route, { filters: [{ operand, operator: "Equals", values: [value] }] })).reverse();
   }
   /** Oldest first. */
   const runsOf = (pipelineName: string) => query("/queryPipelineRuns", "PipelineName", pipelineName);
@@ -27,6 +38,7 @@ export function apiClient(send: Send) {
   return {
     get,
     post,
+    all,
     runsOf,
     triggerRunsOf: (triggerName: string) => query("/queryTriggerRuns", "TriggerName", triggerName),
     activitiesOf: async (runId: string) => (await post(`/pipelineruns/${runId}/queryActivityruns`)).value,

@@ -1,16 +1,13 @@
 // The two places where a factory runs, behind one interface.
-import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { BlobServiceClient } from "@azure/storage-blob";
 import { createApi } from "../../src/api/api.ts";
 import { startServer } from "../../src/api/server.ts";
 import { serve } from "../../src/app/serve.ts";
-import { versionOf } from "../../src/connectors/local-accounts.ts";
-import { blobCreated, startApp } from "../functions/app.ts";
-import { putFiles } from "../support/activity-context.ts";
+import { startApp } from "../functions/app.ts";
 import { startAzurite } from "../support/azurite.ts";
 import { type FactoryResources, writeFactory } from "../support/factory.ts";
 import type { Send } from "./client.ts";
+import { blobLake, folderLake } from "./lakes.ts";
 
 /** Paths are in the account "lake", and begin with the container. */
 export interface Host {
@@ -29,7 +26,8 @@ export interface Host {
 
 export async function embeddedHost(folder: string, resources: FactoryResources): Promise<Host> {
   const home = join(folder, "home");
-  const lake = join(home, "storage", "lake");
+  const lake = folderLake(join(home, "storage", "lake"));
+  const events = new Map<string, object>();
   const faults: string[] = [];
 
   async function start(deployed: FactoryResources) {
@@ -49,13 +47,13 @@ export async function embeddedHost(folder: string, resources: FactoryResources):
 
   return {
     fetch: (path, init) => fetch(app.url + path, init),
-    upload: async (path, content) => putFiles(lake, { [path]: content }),
+    upload: async (path, content) => void events.set(path, await lake.put(path, content)),
     async repeatEvent(path) {
-      const event = blobCreated(path, versionOf(statSync(join(lake, path), { bigint: true })));
-      const response = await fetch(`${app.url}/api/events`, { method: "POST", body: JSON.stringify(event) });
+      const body = JSON.stringify(events.get(path));
+      const response = await fetch(`${app.url}/api/events`, { method: "POST", body });
       if (!response.ok) throw new Error(await response.text());
     },
-    read: async (path) => (existsSync(join(lake, path)) ? readFileSync(join(lake, path), "utf8") : undefined),
+    read: lake.read,
     async restart(edited) {
       await app.stop();
       app = await start(edited);
@@ -67,7 +65,7 @@ export async function embeddedHost(folder: string, resources: FactoryResources):
 
 export async function functionsHost(folder: string, resources: FactoryResources): Promise<Host> {
   const azurite = await startAzurite();
-  const blobs = BlobServiceClient.fromConnectionString(azurite.connectionString);
+  const lake = blobLake(azurite.connectionString);
   const settings = { linkedServices: { Lake: { connectionString: { env: "LAKE_STORAGE" } } } };
   const events = new Map<string, object>();
 
@@ -81,11 +79,6 @@ export async function functionsHost(folder: string, resources: FactoryResources)
   }
   let app = await start(resources);
 
-  function locate(path: string) {
-    const [name, ...rest] = path.split("/");
-    const container = blobs.getContainerClient(name);
-    return { container, blob: container.getBlockBlobClient(rest.join("/")) };
-  }
   async function deliver(path: string) {
     const status = await app.sendEvents([events.get(path)]);
     if (status !== 202) throw new Error(`The webhook gave ${status}.\n${app.logs().join("\n")}`);
@@ -94,18 +87,12 @@ export async function functionsHost(folder: string, resources: FactoryResources)
   return {
     fetch: (path, init) => app.fetch(path, init),
     async upload(path, content) {
-      const { container, blob } = locate(path);
-      await container.createIfNotExists();
-      const { etag } = await blob.uploadData(Buffer.from(content));
       // Azurite raises no events.
-      events.set(path, blobCreated(path, etag));
+      events.set(path, await lake.put(path, content));
       await deliver(path);
     },
     repeatEvent: deliver,
-    async read(path) {
-      const { blob } = locate(path);
-      return (await blob.exists()) ? (await blob.downloadToBuffer()).toString() : undefined;
-    },
+    read: lake.read,
     async restart(edited) {
       await app.stop();
       app = await start(edited);
