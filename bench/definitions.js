@@ -40,3 +40,23 @@ export function chainOf(length) {
 }
 
 export const pipeline = (name, activities) => ({ name, properties: { activities } });
+
+export const loopOf = (items, batchCount) => [
+  {
+    name: "Each",
+    type: "ForEach",
+    typeProperties: { items: `@range(0, ${items})`, batchCount, activities: chainOf(1) },
+  },
+];
+
+/** A tumbling window trigger whose windows are all due. */
+export function hourlyWindows(name, pipelineName, count, maxConcurrency) {
+  const startMs = Date.parse("2010-01-01T00:00:00Z");
+  const [startTime, endTime] = [startMs, startMs + count * 3600_000].map((ms) => new Date(ms).toISOString());
+  const properties = {
+    type: "TumblingWindowTrigger",
+    pipeline: { pipelineReference: { referenceName: pipelineName, type: "PipelineReference" } },
+    typeProperties: { frequency: "Hour", interval: 1, startTime, endTime, maxConcurrency },
+  };
+  return { name, properties };
+}

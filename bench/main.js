@@ -6,6 +6,7 @@ import { fileURLToPath } from "node:url";
 
 const BENCHMARKS = [
   "orchestration",
+  "scale",
   "storage-calls",
   "triggers",
   "queries",

@@ -1,22 +1,24 @@
 // The embedded backend beside DBOS Transact. Both sync each step to disk before its successor starts.
-import { fork } from "node:child_process";
-import { once } from "node:events";
 import { join } from "node:path";
 import { WORKLOADS } from "./orchestrators/workloads.js";
 import { startPostgres } from "./postgres.js";
-import { inScratchFolder, median, printTable } from "./support.js";
+import { inScratchFolder, median, printTable, replyOf } from "./support.js";
 
-/** Each side gets a fresh process and an empty store, and has the machine to itself. */
-async function measure(side, workload, folder, postgresUrl) {
-  const script = new URL("orchestrators/measure.js", import.meta.url);
-  const child = fork(script, [side, workload, join(folder, `${side}-${workload}`), postgresUrl], {
-    execArgv: ["--no-deprecation"],
-  });
-  let timesMs;
-  child.on("message", (message) => (timesMs = message));
-  await once(child, "close");
-  if (!timesMs) throw new Error(`${side} did not finish the ${workload} benchmark.`);
-  return median(timesMs);
+const MEASURE = new URL("orchestrators/measure.js", import.meta.url);
+const SIDES = ["millrace", "dbos"];
+const TURNS = 5;
+
+/** The sides take turns, so that a busy moment slows both. Each turn has a fresh process and an empty store. */
+async function compare(workload, folder, postgresUrl) {
+  const timesMs = SIDES.map(() => []);
+  for (let turn = 0; turn < TURNS; turn++) {
+    for (const [n, side] of SIDES.entries()) {
+      const store = `${side}_${workload}_${turn}`;
+      const args = [side, workload, join(folder, store), `${postgresUrl}/${store}`];
+      timesMs[n].push(...(await replyOf(MEASURE, args, ["--no-deprecation"])));
+    }
+  }
+  return timesMs.map(median);
 }
 
 export function run() {
@@ -25,8 +27,7 @@ export function run() {
     const rows = [["", "Millrace ms", "DBOS ms", "times as fast"]];
     try {
       for (const [workload, { title }] of Object.entries(WORKLOADS)) {
-        const ours = await measure("millrace", workload, folder, postgres.url);
-        const theirs = await measure("dbos", workload, folder, postgres.url);
+        const [ours, theirs] = await compare(workload, folder, postgres.url);
         rows.push([title, ours.toFixed(1), theirs.toFixed(1), (theirs / ours).toFixed(2)]);
       }
     } finally {

@@ -1,3 +1,5 @@
+import { fork } from "node:child_process";
+import { once } from "node:events";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -29,4 +31,14 @@ export function writeFactory(folder, resources) {
     }
   }
   return folder;
+}
+
+/** Runs a script in a fresh process, and gives the one message that it sends. */
+export async function replyOf(script, args, execArgv = []) {
+  const child = fork(script, args, { execArgv });
+  let reply;
+  child.on("message", (message) => (reply = message));
+  await once(child, "close");
+  if (reply === undefined) throw new Error(`${script} did not finish: ${args.join(" ")}`);
+  return reply;
 }

@@ -2,13 +2,13 @@
 import { writeProbe } from "../definitions.js";
 import { WORKLOADS } from "./workloads.js";
 
-const [side, workload, folder, postgresUrl] = process.argv.slice(2);
+const [side, workload, folder, databaseUrl] = process.argv.slice(2);
 const { warmUps, rounds } = WORKLOADS[workload];
 const { open } = await import(`./${side}.js`);
 const orchestrator = await open({
   folder,
   file: writeProbe(folder),
-  databaseUrl: `${postgresUrl}/${workload}`,
+  databaseUrl,
 });
 
 const timesMs = [];
