@@ -63,6 +63,9 @@ export function applyAttemptEvent(step: Step, event: AttemptEvent): void {
     ongoing.callback = event.body;
     if (ongoing.phase === "suspended") ongoing.dueAtMs = step.world.nowMs;
     save(step, slot);
+  } else if (event.kind === "AttemptWaiting") {
+    ongoing.waitsForMemory = event.waitsForMemory || undefined;
+    save(step, slot);
   } else if (event.kind === "JobEnded") {
     if (ongoing.phase !== "away" || ongoing.jobs !== event.job) return;
     const { activityKey, attempt, checkpoint } = event;
@@ -112,7 +115,7 @@ function interrupted(message: string): Result {
 function suspend(step: Step, slot: Slot, untilMs: number, resumes = true): void {
   const ongoing = ongoingOf(slot);
   if (ongoing.stopping) return endAttempt(step, slot, { status: ongoing.stopping });
-  Object.assign(ongoing, { phase: "suspended", dueAtMs: untilMs, resumes });
+  Object.assign(ongoing, { phase: "suspended", dueAtMs: untilMs, resumes, waitsForMemory: undefined });
   save(step, slot);
 }
 

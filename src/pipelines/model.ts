@@ -106,6 +106,8 @@ export interface Ongoing {
   dueAtMs?: number;
   deadlineMs?: number;
   stopping?: StopReason;
+  /** It has not begun, so a crash has cut nothing off. Noted only if it is not safe to repeat. */
+  waitsForMemory?: boolean;
   /** Crashes since it last made progress. */
   restarts?: number;
   /** It has been executed before, so it may have a checkpoint. */
@@ -131,6 +133,17 @@ export interface SecureParts {
   hidesRest: boolean;
 }
 
+/** What a container has done with its branches. It is only shown, and the state machine never reads it. */
+export interface Tally {
+  /** The one that it took, or that it repeats. */
+  branch: string;
+  opened: number;
+  failed?: number;
+  stopped?: number;
+  /** The activity whose failure the container's own would repeat. */
+  blamedKey?: string;
+}
+
 export interface ActivityRun extends Omit<Result, "status"> {
   name: string;
   type: string;
@@ -154,6 +167,7 @@ export interface ActivityRun extends Omit<Result, "status"> {
   reused?: boolean;
   /** The last pass of an Until, whose activities stay readable. */
   keptIteration?: number;
+  tally?: Tally;
   ongoing?: Ongoing;
 }
 
@@ -183,6 +197,7 @@ export type RunEvent =
   | { kind: "Admitted" }
   | { kind: "CancelRequested"; recursive: boolean }
   | AttemptReport
+  | ({ kind: "AttemptWaiting"; waitsForMemory: boolean } & AttemptName)
   /** `checkpoint` is the last that a job saved before it was interrupted. */
   | ({ kind: "JobEnded"; report: AttemptReport; checkpoint?: Value } & JobName)
   | ({ kind: "CalledBack"; body: Value } & AttemptName)

@@ -1,6 +1,6 @@
 // What one worker knows of a drain. It reads the order now and then, so that no activity pays a call for it.
 import { hasEnded, type RunStatus } from "../../pipelines/model.ts";
-import type { RunHead } from "../runs/run-head.ts";
+import { isCanceling, type RunHead } from "../runs/run-head.ts";
 import type { Runtime } from "../runtime.ts";
 import { META } from "../storage/format.ts";
 import { deploymentIdOf } from "./heartbeat.ts";
@@ -9,6 +9,8 @@ export const DRAIN = "drain";
 
 export interface DrainOrder {
   sinceMs: number;
+  /** A time at which the order was in storage, however long its write took. Set by the first to read its status. */
+  seenAtMs?: number;
   untilMs: number;
   /** It binds only workers with these definitions. So a new deployment goes on while the old one stays drained. */
   deploymentIds: string[];
@@ -38,11 +40,9 @@ export class DrainSignal {
   }
 
   /** A cancel starts nothing, and may be what a drain waits for. An attached run belongs to its command. */
-  holds({ request, inbox }: RunHead, status: RunStatus): boolean {
-    if (!this.isOn || request.attachedTo !== undefined) return false;
-    const isCanceling =
-      status === "Canceling" || inbox.some(({ record }) => record.kind === "CancelRequested");
-    return !isCanceling && !hasEnded(status);
+  holds(head: RunHead, status: RunStatus): boolean {
+    if (!this.isOn || head.request.attachedTo !== undefined) return false;
+    return !isCanceling(head, status) && !hasEnded(status);
   }
 
   /** Undefined if what it knows is recent enough. */
@@ -51,6 +51,16 @@ export class DrainSignal {
     return (this.#reading ??= this.read()
       .then(() => {})
       .finally(() => (this.#reading = undefined)));
+  }
+
+  /** On knowledge that is recent now. If storage will not say, the answer is yes. */
+  async mayBeOn(): Promise<boolean> {
+    try {
+      for (let reading = this.refresh(); reading; reading = this.refresh()) await reading;
+      return this.isOn;
+    } catch {
+      return true;
+    }
   }
 
   /** The order in force, if there is one. */

@@ -42,8 +42,8 @@ export class Drain {
     const workers = beat && nowMs - beat.atMs < SILENT_AFTER_MS ? [beat.deploymentId] : [];
     const deploymentIds = [...new Set([deploymentIdOf(deployment().factory, salt), ...workers])];
     const isKnown = standing && deploymentIds.every((id) => standing.deploymentIds.includes(id));
-    const sinceMs = isKnown ? standing.sinceMs : nowMs;
-    const order: DrainOrder = { sinceMs, untilMs: nowMs + minutes * MINUTE_MS, deploymentIds, by };
+    const { sinceMs, seenAtMs } = isKnown ? standing : { sinceMs: nowMs, seenAtMs: undefined };
+    const order: DrainOrder = { sinceMs, seenAtMs, untilMs: nowMs + minutes * MINUTE_MS, deploymentIds, by };
     await store.put(META, DRAIN, order);
     return this.status();
   }
@@ -57,8 +57,9 @@ export class Drain {
     const { clock, drainSignal } = this.#runtime;
     const order = await drainSignal.read();
     if (!order) return { state: "Running", busyRunIds: [] };
-    // Twice, to allow for a worker that read just before the order and has yet to take its lease.
-    const isHeard = clock.now() - order.sinceMs >= 2 * drainSignal.staleAfterMs;
+    if (order.seenAtMs === undefined) await this.#markSeen();
+    // Twice, to allow for a clock that is ahead of the one that set `seenAtMs`.
+    const isHeard = clock.now() - (order.seenAtMs ?? Infinity) >= 2 * drainSignal.staleAfterMs;
     const busyRunIds = await this.#busyRunIds();
     return {
       state: isHeard && busyRunIds.length === 0 ? "Drained" : "Draining",
@@ -67,6 +68,14 @@ export class Drain {
       requestedBy: order.by,
       busyRunIds,
     };
+  }
+
+  async #markSeen(): Promise<void> {
+    const { store, clock } = this.#runtime;
+    const stored = await store.get<DrainOrder>(META, DRAIN);
+    if (!stored) return;
+    stored.record.seenAtMs ??= clock.now();
+    await store.commit(META, [{ kind: "replace", ...stored }]);
   }
 
   /** An activity runs only under a lease, and each lease has a reminder that is due by the time it lapses. */

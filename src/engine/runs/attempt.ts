@@ -10,7 +10,14 @@ import { allActivities } from "../../definitions/references.ts";
 import { inlineSecretsIn } from "../../definitions/secrets.ts";
 import type { Scope } from "../../expressions/scope.ts";
 import { DataError } from "../../rows/data-error.ts";
-import type { ActivityRun, AttemptOrder, AttemptReport, Result, RunRequest } from "../../pipelines/model.ts";
+import type {
+  ActivityRun,
+  AttemptOrder,
+  AttemptReport,
+  Result,
+  RunEvent,
+  RunRequest,
+} from "../../pipelines/model.ts";
 import { redactor } from "../../pipelines/redaction.ts";
 import { isIncurable, resultOfThrown } from "../../pipelines/results.ts";
 import { pipelineValue } from "../../pipelines/run-scope.ts";
@@ -38,6 +45,9 @@ export interface AttemptHost {
   confirmLease(): Promise<void>;
   /** Resolves once the event is stored. */
   report(event: AttemptReport & { kind: "AttemptCheckpointed" }): Promise<void>;
+  /** These two are for the worker that drives the run. A job is recalled instead, and is safe to repeat. */
+  isCancelled?(): boolean;
+  reportWaiting?(event: RunEvent & { kind: "AttemptWaiting" }): Promise<void>;
 }
 
 export function isRepeatable(runtime: Runtime, run: ActivityRun): boolean {
@@ -71,11 +81,21 @@ export async function executeAttempt(
     const type = runtime.findActivityType(run.type);
     if (!type) throw new UserError("Unsupported", `Millrace cannot run activities of type ${run.type}.`);
     input = withSecrets(host, run, input);
-    const outcome = await runtime.memory.within(type.memoryMb, signal, (withMemory) => {
+    const notesWait = !runtime.memory.hasRoomFor(type.memoryMb) && !isRepeatable(runtime, run);
+    const noteWait = async (waitsForMemory: boolean): Promise<void> =>
+      host.reportWaiting?.({ kind: "AttemptWaiting", activityKey, attempt, waitsForMemory });
+    // Not waited for, so that it keeps its place in the line. A fault aborts the signal.
+    if (notesWait) noteWait(true).catch(() => {});
+    const outcome = await runtime.memory.within(type.memoryMb, signal, async (withMemory) => {
+      if (notesWait) await noteWait(false);
+      // A drain sees only leases, and may have begun and ended its look while the commit was on its way.
+      const isHeld = request.attachedTo === undefined && (await runtime.drainSignal.mayBeOn());
+      if (isHeld || signal.aborted || host.isCancelled?.()) return undefined;
       hasBegun = true;
       const own = { signal, checkpoint, warnings, secrets, concealedKeys, withMemory, reportProgress };
       return type.run(input, createContext(host, order, checkpoints, own));
     });
+    if (outcome === undefined) return { kind: "AttemptWithdrawn", activityKey, attempt };
     if (outcome instanceof Relocation) {
       if (host.isOnOwnWorker) throw new Error("The activity asked to relocate, but has its own worker.");
       return { kind: "AttemptRelocated", activityKey, attempt };

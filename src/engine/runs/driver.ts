@@ -14,7 +14,7 @@ import { asPut, type Change } from "../storage/store.ts";
 import { runPartition } from "../storage/subjects.ts";
 import type { Lease } from "./lease.ts";
 import { chainErrands, errandsOf } from "./run-errands.ts";
-import type { RunHead } from "./run-head.ts";
+import { isCanceling, type RunHead } from "./run-head.ts";
 import { RunningAttempts } from "./running-attempts.ts";
 
 // Leaves room in a batch for one last move, the header, the index row, applied inbox rows and the outbox.
@@ -60,6 +60,9 @@ export class Driver {
       request: lease.head.request,
       isOnOwnWorker: runtime.jobsAtOnce === 0,
       report: (event?: RunEvent) => this.#store(event),
+      reportWaiting: (event: RunEvent) => this.#store(event),
+      // A commit that meets a cancel in the inbox goes through, with what it was about to start.
+      isCancelled: () => isCanceling(lease.head, parts.state.progress.status),
       confirmLease: async () => {
         // A reply can come so late that the lease it renewed has lapsed again.
         while (!lease.term.isSafe) await this.#store(undefined);
@@ -175,7 +178,7 @@ export class Driver {
     if (begun) changes.push(begun);
 
     const strikes = step.progressed ? undefined : before.strikes;
-    if (errands.length > 0) await runtime.snapshots.saveFor(errands);
+    if (errands.length > 0) await lease.term.rideOut(() => runtime.snapshots.saveFor(errands));
     // After a crash here, whoever takes over finds the started attempts and the errands in this commit.
     await lease.commit(
       changes,

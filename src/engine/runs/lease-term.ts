@@ -31,17 +31,22 @@ export class LeaseTerm {
     return this.#ageMs() < (this.#runtime.timing.leaseMs * 2) / 3;
   }
 
-  /** `commit` says whether the lease is held afterwards. Storage faults are retried for half a lease. */
+  /** `commit` says whether the lease is held afterwards. */
   async renew(commit: () => Promise<boolean>): Promise<void> {
-    const { clock, timing } = this.#runtime;
+    const { clock } = this.#runtime;
     const firstSent = { atMs: clock.now(), monotonicMs: clock.monotonic() };
+    this.#renewed = (await this.rideOut(commit)) ? firstSent : undefined;
+  }
+
+  /** Retries storage faults for half a lease, since giving up cuts off the holder's activities. */
+  async rideOut<T>(call: () => Promise<T>): Promise<T> {
+    const { clock, timing } = this.#runtime;
+    const givesUpAtMs = clock.monotonic() + timing.leaseMs / 2;
     for (let failures = 0; ; failures++) {
       try {
-        this.#renewed = (await commit()) ? firstSent : undefined;
-        return;
+        return await call();
       } catch (error) {
-        if (error instanceof LeaseLost || clock.monotonic() - firstSent.monotonicMs > timing.leaseMs / 2)
-          throw error;
+        if (error instanceof LeaseLost || clock.monotonic() > givesUpAtMs) throw error;
         await sleep(clock, Math.min(50 * 2 ** failures, timing.pollMs));
       }
     }

@@ -31,7 +31,8 @@ export class Lease {
     const commitId = `${workerId}:${++commitsMade}`;
     const applied = new Set(changes.flatMap(({ kind, key }) => (kind === "remove" ? key : [])));
     const unread = (): RunHead["inbox"] => this.head.inbox.filter(({ key }) => !applied.has(key));
-    const remindAtMs = this.term.isHeld ? this.head.header.remindAtMs : await this.#ensureReminder();
+    const wasHeld = this.term.isHeld;
+    const remindAtMs = wasHeld ? this.head.header.remindAtMs : await this.#ensureReminder();
 
     // If a commit that threw did go through, the next try conflicts and the reread shows it.
     await this.term.renew(async () => {
@@ -48,6 +49,8 @@ export class Lease {
         if (version === undefined) await this.#reread(commitId);
         else this.head = { ...this.head, header, version, inbox: unread() };
       }
+      // If that was slow, the reminder may have been spent on a run that showed no lease yet.
+      if (!wasHeld) await this.#ensureReminder();
       return this.head.header.lease !== undefined;
     });
   }

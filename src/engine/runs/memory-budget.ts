@@ -17,13 +17,18 @@ export class MemoryBudget {
     this.#totalMb = totalMb;
   }
 
+  /** Whether work of this size would begin at once. */
+  hasRoomFor(sizeMb: number): boolean {
+    return this.#resizing.size + this.#starting.size === 0 && this.#fits(sizeMb);
+  }
+
   /** `work` may trade its share for another. It holds none while it waits, so waiters never block each other. */
   async within<T>(
     sizeMb: number,
     signal: AbortSignal,
     work: (withMemory: ActivityContext["withMemory"]) => Promise<T>,
   ): Promise<T> {
-    if (this.#resizing.size + this.#starting.size === 0 && this.#fits(sizeMb)) this.#usedMb += sizeMb;
+    if (this.hasRoomFor(sizeMb)) this.#usedMb += sizeMb;
     else await this.#waitForRoom(this.#starting, sizeMb, signal);
     try {
       return await work(async (neededMb, inner) => {

@@ -57,6 +57,10 @@ export async function pickUp(
   for (const { key: activityKey, run } of state.live.values()) {
     if (run.ongoing?.phase !== "running") continue;
     const { attempt } = run;
+    if (run.ongoing.waitsForMemory) {
+      events.push({ kind: "AttemptWithdrawn", activityKey, attempt });
+      continue;
+    }
     const repeatable = isRepeatable(runtime, run);
     events.push({
       kind: "AttemptInterrupted",

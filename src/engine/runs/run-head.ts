@@ -1,4 +1,10 @@
-import type { RunEvent, RunProgress, RunRequest } from "../../pipelines/model.ts";
+import {
+  hasEnded,
+  type RunEvent,
+  type RunProgress,
+  type RunRequest,
+  type RunStatus,
+} from "../../pipelines/model.ts";
 import { required, UserError } from "../../values/errors.ts";
 import type { Askers } from "../askers.ts";
 import type { Runtime } from "../runtime.ts";
@@ -76,6 +82,17 @@ export async function requireRun(store: Store, givenId: string): Promise<RunHead
     "PipelineRunNotFound",
     `There is no pipeline run with the id "${givenId}". A run is removed retentionDays after it ends.`,
   );
+}
+
+/** The window or occurrence that a run, or the run that it repeats, was started for. */
+export async function firingOf(store: Store, { request }: RunHead): Promise<RunRequest["awaitedBy"]> {
+  if (request.awaitedBy || request.groupId === request.runId) return request.awaitedBy;
+  return (await readRun(store, request.groupId))?.request.awaitedBy;
+}
+
+export function isCanceling({ inbox }: RunHead, status: RunStatus): boolean {
+  if (hasEnded(status)) return false;
+  return status === "Canceling" || inbox.some(({ record }) => record.kind === "CancelRequested");
 }
 
 export function isLeased({ lease }: RunHeader, nowMs: number): boolean {

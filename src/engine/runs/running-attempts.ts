@@ -29,6 +29,8 @@ export class RunningAttempts {
   start(order: AttemptOrder): void {
     const running: Running = { order, controller: new AbortController() };
     this.#running.set(order.activityKey, running);
+    // The commit that starts it may have been on its way when the others were handed over.
+    if (this.#isHandingOver) running.controller.abort();
     executeAttempt(this.#host, order, running.controller.signal).then(
       (event) => {
         const wasCutOff =
