@@ -57,13 +57,17 @@ export class ShownDefinitions {
     };
   }
 
+  defaultOf({ name, defaultValue }: Declaration): Value | undefined {
+    return defaultValue === undefined ? undefined : this.masked(defaultValue, name);
+  }
+
   #typed({ type, parameters, typeProperties }: Dataset | LinkedService): object {
-    return { type, parameters: this.#declarations(parameters), typeProperties: this.#masked(typeProperties) };
+    return { type, parameters: this.#declarations(parameters), typeProperties: this.masked(typeProperties) };
   }
 
   #activity(activity: Activity): ValueObject {
     const { name, type, policy, inputs, outputs, linkedService, inactiveAs, userProperties } = activity;
-    const hide = (value: Value): Value => (policy.secureInput ? maskTexts(value) : this.#masked(value));
+    const hide = (value: Value): Value => (policy.secureInput ? maskTexts(value) : this.masked(value));
     const refer = (reference: Reference, kind: string): Value =>
       this.#reference({ ...reference, parameters: asObject(hide(reference.parameters)) }, kind);
     const typeProperties = { ...asObject(hide(activity.typeProperties)) };
@@ -92,19 +96,19 @@ export class ShownDefinitions {
   }
 
   #reference({ name, parameters }: Reference, type: string): Value {
-    return { referenceName: name, type, parameters: this.#masked(parameters) };
+    return { referenceName: name, type, parameters: this.masked(parameters) };
   }
 
   #declarations(declarations: Declaration[]): object {
     return Object.fromEntries(
       declarations.map(({ name, type, defaultValue }) => [
         name,
-        { type, defaultValue: defaultValue === undefined ? undefined : this.#masked(defaultValue, name) },
+        { type, defaultValue: defaultValue === undefined ? undefined : this.masked(defaultValue, name) },
       ]),
     );
   }
 
-  #masked(value: Value, key = ""): Value {
+  masked(value: Value, key = ""): Value {
     if (dig(value, "type") === "AzureKeyVaultSecret") return value;
     if (isSecureString(value) || GUARDED_KEY.test(key) || this.#secureNames.has(key.toLowerCase()))
       return maskTexts(value);
@@ -116,7 +120,7 @@ export class ShownDefinitions {
     }
     if (typeof value !== "string") {
       // An expression's text belongs to the setting that holds it.
-      return mapMembers(value, (member, name) => this.#masked(member, name === "value" ? key : `${name}`));
+      return mapMembers(value, (member, name) => this.masked(member, name === "value" ? key : `${name}`));
     }
     return PRIVATE_URL.test(value) || inlineSecretsIn({ [key]: value }).length > 0 ? MASK : value;
   }

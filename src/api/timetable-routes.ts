@@ -11,6 +11,7 @@ const MAX_LISTED = 10_000;
 
 const limit = z.coerce.number().int().min(1).max(MAX_LISTED).default(DEFAULT_LISTED);
 const range = z.object({ from: instant, to: instant, limit });
+const moment = z.object({ at: instant });
 const backfill = z.strictObject({
   from: instant,
   to: instant,
@@ -20,7 +21,7 @@ const backfill = z.strictObject({
 });
 
 export function timetableRoutes({ engine }: Target): Hono {
-  const { timetables } = engine.triggers;
+  const { timetables, views } = engine.triggers;
   return new Hono()
     .get(
       "/triggers/:name/windows",
@@ -30,13 +31,37 @@ export function timetableRoutes({ engine }: Target): Hono {
       ),
     )
     .get(
+      "/triggers/:name/window",
+      operation(
+        { summary: "Gives one window or occurrence, with its runs and what it waits for.", query: moment },
+        ({ name, query }) => timetables.firing(name, query.at),
+      ),
+    )
+    .get(
+      "/triggers/:name/heatmap",
+      operation(
+        { summary: "Gives the statuses of a range in brief.", query: range.omit({ limit: true }) },
+        ({ name, query }) => views.heatMap(name, query.from, query.to),
+      ),
+    )
+    .get(
+      "/triggers/:name/failures",
+      operation(
+        {
+          summary: "Finds the nearest failed windows or occurrences on either side of a time.",
+          query: moment,
+        },
+        ({ name, query }) => views.failuresAround(name, query.at),
+      ),
+    )
+    .get(
       "/triggers/:name/backlog",
       operation(
         {
           summary: "Counts the due windows that a start would run.",
           query: z.object({ from: instant.optional() }),
         },
-        ({ name, query }) => timetables.backlog(name, query.from),
+        ({ name, query }) => views.backlog(name, query.from),
       ),
     )
     .post(

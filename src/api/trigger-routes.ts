@@ -2,21 +2,41 @@ import { Hono } from "hono";
 import * as z from "zod";
 import { findUnreadable } from "../checks/links.ts";
 import { blockersOf } from "../checks/validate.ts";
+import type { Problem } from "../definitions/problems.ts";
+import type { TriggerStatus } from "../engine/triggers/trigger-views.ts";
+import { triggerText } from "../triggers/wording.ts";
 import { operation } from "./operation.ts";
 import { instant, RUN_QUERY } from "./requests.ts";
+import { ShownDefinitions } from "./shown-definitions.ts";
+import { factsOf, type ShownTrigger, shownTrigger, type TriggerFacts } from "./shown-triggers.ts";
 import type { Target } from "./target.ts";
+
+export interface TriggerRecord extends Omit<TriggerStatus, "runtimeState"> {
+  name: string;
+  /** It has only its state if its file cannot be read, and then no summary or facts either. */
+  properties: Partial<ShownTrigger> & Pick<TriggerStatus, "runtimeState">;
+  /** When it fires, in plain words. */
+  summary?: string;
+  facts?: TriggerFacts;
+  /** Those that block it. */
+  problems: Problem[];
+}
 
 export function triggerRoutes({ engine, factory }: Target): Hono {
   const { triggers, queries } = engine;
 
-  async function describe(given: string): Promise<object> {
+  async function describe(given: string, shown: ShownDefinitions): Promise<TriggerRecord> {
     const trigger = factory().triggers.get(given);
     const name = trigger?.name ?? findUnreadable(factory(), "trigger", given)?.name ?? given;
-    const runtimeState = (await triggers.isStarted(name)) ? "Started" : "Stopped";
-    const type = trigger?.type === "Other" ? trigger.writtenType : trigger?.type;
-    const problems = blockersOf(factory(), "trigger", name);
-    const properties = { type, runtimeState, markedState: trigger?.runtimeState };
-    return { name, properties, problems, lastChange: await triggers.lastChange(name) };
+    const { runtimeState, ...status } = await triggers.views.status(name);
+    return {
+      name,
+      properties: { ...(trigger && shownTrigger(shown, trigger)), runtimeState },
+      summary: trigger && triggerText(trigger),
+      facts: trigger && factsOf(factory(), trigger),
+      problems: blockersOf(factory(), "trigger", name),
+      ...status,
+    };
   }
 
   function allNames(): string[] {
@@ -27,13 +47,16 @@ export function triggerRoutes({ engine, factory }: Target): Hono {
   return new Hono()
     .get(
       "/triggers",
-      operation({ summary: "Lists the triggers." }, async () => ({
-        value: await Promise.all(allNames().map(describe)),
-      })),
+      operation({ summary: "Lists the triggers." }, async () => {
+        const shown = new ShownDefinitions(factory());
+        return { value: await Promise.all(allNames().map((name) => describe(name, shown))) };
+      }),
     )
     .get(
       "/triggers/:name",
-      operation({ summary: "Gives a trigger's state." }, ({ name }) => describe(name)),
+      operation({ summary: "Gives a trigger and its state." }, ({ name }) =>
+        describe(name, new ShownDefinitions(factory())),
+      ),
     )
     .post(
       "/triggers/:name/start",

@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import * as z from "zod";
 import { DEFAULT_HISTORY, MARK_ADVICE, MAX_HISTORY, parseMark } from "../app/marks.ts";
-import { actOnWatermarks, type WatermarkRequest } from "../app/watermarks.ts";
+import { actOnWatermarks, type WatermarkRequest, watermarkServicesOf } from "../app/watermarks.ts";
 import type { Connections } from "../connectors/connections.ts";
 import type { Factory } from "../definitions/model.ts";
 import { operation } from "./operation.ts";
@@ -34,6 +34,12 @@ export function watermarkRoutes(factory: () => Factory, connections: () => Conne
       operation({ summary: "Lists the marks of incremental loads.", query: selection }, ({ query }) =>
         act({ ...query, parameters: {} }),
       ),
+    )
+    .get(
+      "/watermarks/services",
+      operation({ summary: "Lists the linked services that may keep marks, and contacts none." }, () => ({
+        value: watermarkServicesOf(factory()),
+      })),
     )
     .post(
       "/queryWatermarks",

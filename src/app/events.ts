@@ -26,7 +26,9 @@ function readEvent(engine: Engine, sent: SentEvent): () => Promise<EventOutcome[
   const type = asText(dig(sent, "eventType")) ?? asText(dig(sent, "type")) ?? "";
   if (/^Microsoft\.Storage\./i.test(type)) {
     const event = readBlobEvent(sent);
-    return async () => (event ? engine.triggers.acceptEvent(event) : []);
+    if (event) return () => engine.triggers.acceptEvent(event);
+    const reason = "Only a blob that has been completely written, or deleted, starts a trigger.";
+    return () => engine.triggers.eventNotes.turnedAway(sent, "Unmatched", reason).then(() => []);
   }
   const event = readCustomEvent(sent, engine.now());
   return () => engine.triggers.acceptCustomEvent(event);

@@ -19,6 +19,8 @@ export interface WatchOptions extends SettlingHandlers {
   accounts: AccountFolder[];
   /** Asked at each change, so its answer may change. A file that is not wanted raises nothing. */
   wanted?(account: string, container: string, name: string): boolean;
+  /** Hears of such a file when it appears. */
+  onUnwanted?(blob: LocalBlob): void;
 }
 
 /**
@@ -33,9 +35,11 @@ export async function watchFolders(options: WatchOptions): Promise<{ close(): Pr
   let hasBegun = false;
   let isClosed = false;
 
+  const isWanted = (blob: LocalBlob): boolean =>
+    options.wanted?.(blob.account, blob.container, blob.name) ?? true;
   const onChange = (blob: LocalBlob | undefined): void => {
     if (!blob) return;
-    if (hasBegun && (options.wanted?.(blob.account, blob.container, blob.name) ?? true)) files.notice(blob);
+    if (hasBegun && isWanted(blob)) files.notice(blob);
     else files.accept(blob);
   };
 
@@ -48,7 +52,13 @@ export async function watchFolders(options: WatchOptions): Promise<{ close(): Pr
       }
       watcher.on("raw", countNotification);
       watcher.on("error", (error) => options.onError(error));
-      watcher.once("ready", () => resolve(watcher));
+      watcher.once("ready", () => {
+        watcher.on("add", (path) => {
+          const blob = blobAt(account, path);
+          if (blob && !isWanted(blob)) options.onUnwanted?.(blob);
+        });
+        resolve(watcher);
+      });
     });
 
   // New watchers list every file and folder, which makes up for whatever the old ones were not told.

@@ -52,7 +52,9 @@ export async function serve(options: ServeOptions): Promise<Service> {
           (trigger) =>
             trigger.type === "BlobEventsTrigger" && watchesBlob(trigger, { account, container, name }),
         ),
-      onEvent: async (event) => void (await engine.triggers.acceptEvent(event)),
+      onEvent: async (event) => void (await engine.triggers.acceptEvent(event, "FolderWatcher")),
+      onUnwanted: (blob) =>
+        void engine.triggers.eventNotes.unmatchedBlob({ ...blob, kind: "created" }, "FolderWatcher"),
       onError: trouble("Watching for files"),
     });
     await engine.scans.wakeAll().catch(trouble("Listing the watched folders"));

@@ -78,8 +78,16 @@ export async function actOnWatermarks(
   return marks.list(table, history);
 }
 
-/** The one on which the pipelines advance marks, or else the only one for SQL. */
-export function watermarkServiceOf(factory: Factory): string {
+export interface WatermarkService {
+  name: string;
+  /** Whether a pipeline advances marks on it. */
+  isAdvanced: boolean;
+  /** Those that it needs an argument for. */
+  parameters: string[];
+}
+
+/** Those on which the pipelines advance marks, or else all for SQL. */
+export function watermarkServicesOf(factory: Factory): WatermarkService[] {
   const all = [...factory.linkedServices].filter(({ type }) => isSqlService(type));
   const advancing = [...factory.pipelines]
     .flatMap(allActivities)
@@ -88,9 +96,17 @@ export function watermarkServiceOf(factory: Factory): string {
       const isAdvance = ADVANCE.test(asText(dig(procedure, "value") ?? procedure) ?? "");
       return isAdvance && linkedService ? factory.linkedServices.get(linkedService.name) : [];
     });
-  const names = all
+  return all
     .filter((one) => advancing.length === 0 || advancing.includes(one))
-    .map(({ name }) => name);
+    .map(({ name, parameters }) => ({
+      name,
+      isAdvanced: advancing.length > 0,
+      parameters: parameters.flatMap((one) => (one.defaultValue === undefined ? one.name : [])),
+    }));
+}
+
+export function watermarkServiceOf(factory: Factory): string {
+  const names = watermarkServicesOf(factory).map(({ name }) => name);
   if (names.length === 1 && names[0] !== undefined) return names[0];
   throw new UserError(
     "LinkedServiceNotFound",

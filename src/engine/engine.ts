@@ -16,6 +16,7 @@ import { DrainSignal } from "./operations/drain-signal.ts";
 import { Drain } from "./operations/drain.ts";
 import { type Health, healthReader } from "./operations/health.ts";
 import { heartbeat } from "./operations/heartbeat.ts";
+import { RunViews } from "./queries/run-view/run-views.ts";
 import { Queries } from "./queries/queries.ts";
 import { retention } from "./retention/retention.ts";
 import { Drivers } from "./runs/drivers.ts";
@@ -35,6 +36,7 @@ const DEFAULT_MEMORY_BUDGET_MB = 1024;
 /** One worker's view of the engine. Any number of them, in any processes, may share a backend. */
 export interface Engine {
   queries: Queries;
+  runViews: RunViews;
   triggers: Triggers;
   scans: Scans;
   rejectedEvents: RejectedEvents;
@@ -111,9 +113,10 @@ export async function openEngine(options: EngineOptions): Promise<Engine> {
 
   return {
     queries: new Queries(store),
+    runViews: new RunViews(runtime),
     triggers,
     scans,
-    rejectedEvents: new RejectedEvents(runtime),
+    rejectedEvents: new RejectedEvents(runtime, triggers.eventNotes),
     drain: new Drain(runtime, jobs),
     health: healthReader(runtime, jobs, madeAtMs),
     now: () => runtime.clock.now(),

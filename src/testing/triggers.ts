@@ -1,5 +1,5 @@
 import { startOf } from "../app/simulation/plan.ts";
-import type { FiringRecord } from "../engine/triggers/timetables.ts";
+import type { FiringRecord } from "../engine/triggers/timetable-records.ts";
 import { findStartable, findTrigger } from "../engine/triggers/find-trigger.ts";
 import { spanOf } from "../triggers/coverage.ts";
 import type { Firing } from "../triggers/firings.ts";

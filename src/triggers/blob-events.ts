@@ -4,6 +4,7 @@ import { BLOB_CREATED, BLOB_DELETED, storageAccountOf } from "../definitions/tri
 import { UserError } from "../values/errors.ts";
 import { parseInstantMs } from "../values/timestamp.ts";
 import { dig, isObject, type Value, type ValueObject } from "../values/value.ts";
+import { type Filter, firstMismatch, type Mismatch } from "./mismatch.ts";
 
 export interface BlobAddress {
   /** In lower case. */
@@ -75,19 +76,56 @@ export function blobUrl({ account, container, name }: BlobAddress): string {
   return `https://${account}.blob.core.windows.net/${container}/${name}`;
 }
 
+type Change = BlobAddress & Pick<BlobEvent, "kind" | "size">;
+
+const pathOf = ({ container, name }: BlobAddress): string => `/${container}/blobs/${name}`.toLowerCase();
+const beginning = ({ blobPathBeginsWith }: BlobEventsTrigger): string =>
+  `The path does not begin with "${blobPathBeginsWith}".`;
+
+const ADDRESS_FILTERS: Filter<BlobEventsTrigger, BlobAddress>[] = [
+  {
+    passes: ({ account }, blob) => account === undefined || account === blob.account,
+    reason: ({ account }) => `It watches the storage account "${account}".`,
+  },
+  // The container alone, so that a blob in the right one counts as the closer miss.
+  {
+    passes: ({ blobPathBeginsWith = "" }, blob) =>
+      pathOf(blob).startsWith(blobPathBeginsWith.slice(0, blob.container.length + 2).toLowerCase()),
+    reason: (trigger) => `It watches another container. ${beginning(trigger)}`,
+  },
+  {
+    passes: ({ blobPathBeginsWith = "" }, blob) => pathOf(blob).startsWith(blobPathBeginsWith.toLowerCase()),
+    reason: beginning,
+  },
+  {
+    passes: ({ blobPathEndsWith = "" }, blob) => pathOf(blob).endsWith(blobPathEndsWith.toLowerCase()),
+    reason: ({ blobPathEndsWith }) => `The path does not end with "${blobPathEndsWith}".`,
+  },
+];
+
+const FILTERS: Filter<BlobEventsTrigger, Change>[] = [
+  ...ADDRESS_FILTERS,
+  {
+    passes: ({ events }, { kind }) => events.includes(kind),
+    reason: ({ events }) => `It fires only when a blob is ${events.join(" or ")}.`,
+  },
+  {
+    passes: ({ ignoreEmptyBlobs }, { kind, size }) => !ignoreEmptyBlobs || kind !== "created" || size !== 0,
+    reason: () => 'The blob is empty, and "ignoreEmptyBlobs" is on.',
+  },
+];
+
+export function blobMismatch(trigger: BlobEventsTrigger, change: Change): Mismatch | undefined {
+  return firstMismatch(FILTERS, trigger, change);
+}
+
 export function matchesBlobEvent(trigger: BlobEventsTrigger, event: BlobEvent): boolean {
-  const isIgnored = trigger.ignoreEmptyBlobs && event.kind === "created" && event.size === 0;
-  return trigger.events.includes(event.kind) && !isIgnored && watchesBlob(trigger, event);
+  return FILTERS.every((filter) => filter.passes(trigger, event));
 }
 
 /** Whether the trigger's account and path filters take in this blob, whatever happens to it. */
 export function watchesBlob(trigger: BlobEventsTrigger, blob: BlobAddress): boolean {
-  const path = `/${blob.container}/blobs/${blob.name}`.toLowerCase();
-  return (
-    (trigger.account === undefined || trigger.account === blob.account) &&
-    path.startsWith(trigger.blobPathBeginsWith?.toLowerCase() ?? "") &&
-    path.endsWith(trigger.blobPathEndsWith?.toLowerCase() ?? "")
-  );
+  return ADDRESS_FILTERS.every((filter) => filter.passes(trigger, blob));
 }
 
 /** What `triggerBody()` and `trigger().outputs.body` give. The folder path begins with the container. */

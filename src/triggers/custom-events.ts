@@ -5,6 +5,7 @@ import { topicOf } from "../definitions/triggers/read-custom-events.ts";
 import { UserError } from "../values/errors.ts";
 import { formatInstant, parseInstantMs } from "../values/timestamp.ts";
 import { dig, isObject, type Value, type ValueObject } from "../values/value.ts";
+import { type Filter, firstMismatch, type Mismatch } from "./mismatch.ts";
 
 export interface CustomEvent {
   /** Its publisher chose it, so it is unique only together with `body.topic`. */
@@ -62,14 +63,43 @@ function malformed(reason: string): never {
   throw new UserError("MalformedEvent", `The event cannot be read: ${reason}.`);
 }
 
+const lowered = (text: Value | undefined): string => asText(text)?.toLowerCase() ?? "";
+
 /** As in Event Grid, letter case never counts, and the event type "All" stands for any. */
-export function matchesCustomEvent(trigger: CustomEventsTrigger, { topic, body }: CustomEvent): boolean {
-  const [eventType, subject = ""] = [body.eventType, body.subject].map((text) => asText(text)?.toLowerCase());
-  return (
-    (trigger.topic === undefined || topic === undefined || trigger.topic === topic) &&
-    trigger.eventTypes.some((type) => ["all", eventType].includes(type.toLowerCase())) &&
-    subject.startsWith(trigger.subjectBeginsWith?.toLowerCase() ?? "") &&
-    subject.endsWith(trigger.subjectEndsWith?.toLowerCase() ?? "") &&
-    trigger.filters.every((filter) => passesFilter(filter, body))
-  );
+const FILTERS: Filter<CustomEventsTrigger, CustomEvent>[] = [
+  {
+    passes: (trigger, { topic }) =>
+      trigger.topic === undefined || topic === undefined || trigger.topic === topic,
+    reason: ({ topic }) => `It listens to the topic "${topic}".`,
+  },
+  {
+    passes: ({ eventTypes }, { body }) =>
+      eventTypes.some((type) => ["all", lowered(body.eventType)].includes(type.toLowerCase())),
+    reason: ({ eventTypes }) => `It takes only events of the type ${eventTypes.join(" or ")}.`,
+  },
+  {
+    passes: ({ subjectBeginsWith = "" }, { body }) =>
+      lowered(body.subject).startsWith(subjectBeginsWith.toLowerCase()),
+    reason: ({ subjectBeginsWith }) => `The subject does not begin with "${subjectBeginsWith}".`,
+  },
+  {
+    passes: ({ subjectEndsWith = "" }, { body }) =>
+      lowered(body.subject).endsWith(subjectEndsWith.toLowerCase()),
+    reason: ({ subjectEndsWith }) => `The subject does not end with "${subjectEndsWith}".`,
+  },
+  {
+    passes: ({ filters }, { body }) => filters.every((filter) => passesFilter(filter, body)),
+    reason({ filters }, { body }) {
+      const missed = filters.find((filter) => !passesFilter(filter, body));
+      return `The event's "${missed?.key}" does not pass the filter ${missed?.operator}.`;
+    },
+  },
+];
+
+export function customMismatch(trigger: CustomEventsTrigger, event: CustomEvent): Mismatch | undefined {
+  return firstMismatch(FILTERS, trigger, event);
+}
+
+export function matchesCustomEvent(trigger: CustomEventsTrigger, event: CustomEvent): boolean {
+  return customMismatch(trigger, event) === undefined;
 }

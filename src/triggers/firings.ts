@@ -41,10 +41,15 @@ export function blobFiring(event: BlobEvent): Firing {
 }
 
 /** It has no `fileName`, so that a pipeline written for one file fails instead of skipping the others. */
-export function batchFiring(firstPosition: number, members: Firing[]): Firing {
+export function batchFiring(lastPosition: number, members: Firing[]): Firing {
   const files = members.map(({ body = {} }) => body);
   const summary = { fileCount: files.length };
-  return { key: `b${sortable(firstPosition)}`, triggerType: "BlobEventsTrigger", body: { files }, summary };
+  return { key: batchKey(lastPosition), triggerType: "BlobEventsTrigger", body: { files }, summary };
+}
+
+/** By its last member, so that a scan forwards from any member's position finds it. */
+export function batchKey(lastPosition: number): string {
+  return `b${sortable(lastPosition)}`;
 }
 
 export function customFiring({ id, body }: CustomEvent): Firing {

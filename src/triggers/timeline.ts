@@ -47,14 +47,22 @@ export function dueAtMs(trigger: TimedTrigger, { scheduledAtMs = 0 }: Firing): n
   return scheduledAtMs + (trigger.type === "TumblingWindowTrigger" ? trigger.delayMs : 0);
 }
 
+export function worseOf(one: Standing["status"], other: Standing["status"]): Standing["status"] {
+  return WORST_FIRST.indexOf(other) < WORST_FIRST.indexOf(one) ? other : one;
+}
+
+/** The trigger will not come back to anything before this time. */
+export function passedMsOf({ trigger, state }: Pick<Timeline, "trigger" | "state">): number {
+  return trigger.type === "TumblingWindowTrigger"
+    ? (state.windowCursorMs ?? -Infinity)
+    : Math.max((state.scheduleCursorMs ?? -Infinity) + 1, state.startedAtMs ?? -Infinity);
+}
+
 /** The windows that lie within the two times, or the occurrences from one to the other. Oldest first. */
 export async function* standings(timeline: Timeline, fromMs: number, toMs: number): AsyncGenerator<Standing> {
   const { trigger, state } = timeline;
   const readEnded = endedRunReader(timeline);
-  const isWindows = trigger.type === "TumblingWindowTrigger";
-  const passedMs = isWindows
-    ? (state.windowCursorMs ?? -Infinity)
-    : Math.max((state.scheduleCursorMs ?? -Infinity) + 1, state.startedAtMs ?? -Infinity);
+  const passedMs = passedMsOf(timeline);
   const untouchedFromMs = Math.max(passedMs, state.backfilledUntilMs ?? -Infinity);
 
   let firing = firingFrom(trigger, fromMs);
@@ -71,7 +79,7 @@ export async function* standings(timeline: Timeline, fromMs: number, toMs: numbe
     const runs = [...open, ...ended.flatMap((run) => [run, ...(run.replaced ?? [])]).filter(isRelevant)];
     const parts = partsOf(span, runs, passedMs);
     const { status, run } = parts.reduce((worst, part) =>
-      WORST_FIRST.indexOf(part.status) < WORST_FIRST.indexOf(worst.status) ? part : worst,
+      worseOf(worst.status, part.status) === worst.status ? worst : part,
     );
     yield { firing, status, run, parts, attempts: runs };
     firing = firingFrom(trigger, span.endMs);

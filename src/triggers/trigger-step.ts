@@ -1,6 +1,7 @@
 import type { Trigger } from "../definitions/trigger-model.ts";
 import { UserError } from "../values/errors.ts";
 import type { Backfill } from "./backfills.ts";
+import type { RecentOutcome, Stretch } from "./outcomes.ts";
 import type { Timeline } from "./timeline.ts";
 import type { StartedRun, TriggerRun } from "./trigger-runs.ts";
 import type { Window } from "./windows.ts";
@@ -38,6 +39,8 @@ export interface TriggerState {
   requestedBackfillId?: string;
   /** Counts news from upstream triggers. Changing it fails any commit that was decided without that news. */
   upstreamNews?: number;
+  /** How its runs ended. Earlier stretches have moved to pages. */
+  outcomes?: { recent: RecentOutcome[]; stretches: Stretch[]; pageCount: number };
 }
 
 export function newTriggerState(): TriggerState {

@@ -1,8 +1,8 @@
 import type { TumblingWindowTrigger, WindowDependency } from "../definitions/trigger-model.ts";
-import { formatInstant } from "../values/timestamp.ts";
 import { overlap, spanOf } from "./coverage.ts";
 import { type Standing, standings, type Timeline } from "./timeline.ts";
 import { type Window, windowAt } from "./windows.ts";
+import { timeText } from "./wording.ts";
 
 /** An upstream window that has not succeeded, or an upstream trigger that cannot be read. */
 export interface Obstacle {
@@ -74,6 +74,6 @@ const STATES: Partial<Record<Obstacle["status"], string>> = {
 
 export function describeObstacle({ triggerName, window, status }: Obstacle): string {
   if (!window) return `It waits for the trigger "${triggerName}", whose definition cannot be read.`;
-  const start = formatInstant(window.startMs).replace(".0000000", "");
+  const start = timeText(window.startMs);
   return `It waits for the window of "${triggerName}" that starts at ${start}, which ${STATES[status] ?? status}.`;
 }

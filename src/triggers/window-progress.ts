@@ -57,24 +57,31 @@ async function* partsAhead(windows: Windows): AsyncGenerator<Part> {
   }
 }
 
-/** The windows that are due and still to run. */
-export async function backlogOf(
-  windows: Windows,
+export function hasRunsAhead(trigger: TumblingWindowTrigger, state: TriggerState): boolean {
+  return (state.backfilledUntilMs ?? -Infinity) > cursorOf(trigger, state);
+}
+
+/** The windows that are due and still to run. `ran` is what runs cover, in order of time. */
+export function backlogOf(
+  trigger: TumblingWindowTrigger,
+  state: TriggerState,
+  ran: readonly Window[],
   nowMs: number,
-): Promise<{ count: number; oldest?: Window }> {
-  const { trigger } = windows;
-  const rest = { ...windows.state };
-  let count = 0;
-  let oldest: Window | undefined;
-  for await (const part of partsAhead(windows)) {
-    rest.windowCursorMs = part.endMs;
-    if (part.run || windowDueAtMs(trigger, part) > nowMs) continue;
-    oldest ??= part;
-    count++;
+): { count: number; oldestStartMs?: number } {
+  const dueUntilMs = Math.min(nowMs - trigger.delayMs, trigger.endMs ?? Infinity);
+  const backlog: { count: number; oldestStartMs?: number } = { count: 0 };
+  let fromMs = cursorOf(trigger, state);
+  for (const { startMs: toMs, endMs } of [...ran, { startMs: Infinity, endMs: Infinity }]) {
+    if (toMs > fromMs) {
+      const untilMs = Math.min(nowMs, toMs + trigger.delayMs);
+      // After an edit of size, a gap may end inside a window.
+      const endsShort = toMs <= dueUntilMs && windowAt(trigger, toMs).startMs < toMs;
+      backlog.count += countDueWindows(trigger, windowAt(trigger, fromMs), untilMs) + Number(endsShort);
+      if (backlog.count > 0) backlog.oldestStartMs ??= fromMs;
+    }
+    fromMs = Math.max(fromMs, endMs);
   }
-  const next = nextWindow(trigger, rest);
-  count += next ? countDueWindows(trigger, next, nowMs) : 0;
-  return { count, oldest: count > 0 ? (oldest ?? next) : undefined };
+  return backlog;
 }
 
 function cursorOf(trigger: TumblingWindowTrigger, { windowCursorMs }: TriggerState): number {
@@ -100,6 +107,12 @@ export function skipWindowsUntil(trigger: TumblingWindowTrigger, state: TriggerS
     state.backfilledUntilMs = Math.max(backfilledUntilMs, windowCursorMs);
 }
 
+/** Never, for a backfill's. */
+export function overdueAtMsOf(trigger: TumblingWindowTrigger, run: TriggerRun): number {
+  if (run.backfillId !== undefined) return Infinity;
+  return (run.openedAtMs ?? run.createdAtMs) + (trigger.overdueAfterMs ?? HOUR_MS);
+}
+
 /** Tells once of each window that is not done in time. A blocked trigger opens none, so its next one counts. */
 export async function reportOverdue(step: TriggerStep<TumblingWindowTrigger>): Promise<number | undefined> {
   const { trigger, state, nowMs } = step;
@@ -108,8 +121,8 @@ export async function reportOverdue(step: TriggerStep<TumblingWindowTrigger>): P
   let nextMs: number | undefined;
   for (const run of state.open) {
     const { window } = run.firing;
-    if (!window || run.isOverdue || run.backfillId !== undefined) continue;
-    const overdueAtMs = (run.openedAtMs ?? run.createdAtMs) + allowedMs;
+    if (!window || run.isOverdue) continue;
+    const overdueAtMs = overdueAtMsOf(trigger, run);
     if (overdueAtMs > nowMs || !step.hasRoom()) nextMs = earliest(nextMs, overdueAtMs);
     else {
       run.isOverdue = true;

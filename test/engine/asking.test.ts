@@ -69,7 +69,7 @@ describe("who asked", () => {
     await test.engine.triggers.stop(triggerName, { by: "stopper" });
     await test.engine.triggers.rerun(triggerName, triggerRunId, { by: "repeater" });
     await test.clock.pass(MINUTE);
-    expect(await test.engine.triggers.lastChange(triggerName)).toMatchObject({
+    expect((await test.engine.triggers.views.status(triggerName)).lastChange).toMatchObject({
       to: "Stopped",
       by: "stopper",
     });

@@ -30,7 +30,7 @@ describe("a hand-over", () => {
     [1, []],
   ])("from hour %d runs the window that holds that time, and all later ones", async (hour, labels) => {
     const test = await start([stopped(windows())]);
-    expect((await test.timetables.backlog("T", at(hour))).count).toBe(Math.max(0, labels.length - 1));
+    expect((await test.triggers.views.backlog("T", at(hour))).count).toBe(Math.max(0, labels.length - 1));
     await test.triggers.start("T", { fromMs: at(hour) });
     await test.clock.pass(90 * MINUTE);
     expect(await test.labels()).toEqual(labels);
@@ -41,7 +41,7 @@ describe("a hand-over", () => {
     await test.triggers.start("T", { fromMs: at(-1) });
     await test.clock.pass(5 * MINUTE);
     await test.triggers.start("T", { fromMs: at(10_000) });
-    expect(await test.timetables.backlog("T", at(-2))).toEqual({
+    expect(await test.triggers.views.backlog("T", at(-2))).toMatchObject({
       count: 1,
       oldestWindowStart: "2025-12-31T22:00:00.0000000Z",
     });
@@ -86,7 +86,7 @@ describe("a backfill of windows", () => {
   it("ahead of the cursor is not repeated by the trigger, nor counted as backlog", async () => {
     const test = await start([stopped(windows())]);
     await test.backfill(-2, -1);
-    expect((await test.timetables.backlog("T", undefined)).count).toBe(2);
+    expect((await test.triggers.views.backlog("T", undefined)).count).toBe(2);
     await test.triggers.start("T");
     await test.clock.pass(10 * MINUTE);
     expect(await test.timeline()).toEqual(["22-23@0", "21-22@1", "23-00@2"]);

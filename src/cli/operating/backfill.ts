@@ -1,7 +1,7 @@
 // Asks for a backfill, or joins the same one if it is still going, and follows it to its end.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { PipelineRunRecord } from "../../engine/queries/records.ts";
-import type { BackfillRecord, FiringRecord } from "../../engine/triggers/timetables.ts";
+import type { BackfillRecord, FiringRecord } from "../../engine/triggers/timetable-records.ts";
 import { UserError } from "../../values/errors.ts";
 import { formatInstant } from "../../values/timestamp.ts";
 import { EXIT } from "../exit-status.ts";

@@ -1,22 +1,11 @@
 // What the routes about triggers give.
-import type { Problem } from "../../definitions/problems.ts";
-import type { BackfillRecord, FiringRecord } from "../../engine/triggers/timetables.ts";
+import type { TriggerRecord } from "../../api/trigger-routes.ts";
+import type { BackfillRecord, FiringRecord } from "../../engine/triggers/timetable-records.ts";
+import type { Backlog } from "../../engine/triggers/trigger-views.ts";
 import { formatInstant } from "../../values/timestamp.ts";
 import type { Client } from "./client.ts";
 
 export const MAX_LISTED_FIRINGS = 10_000;
-
-export interface TriggerRecord {
-  name: string;
-  /** It has no type if its file cannot be read. */
-  properties: { type?: string; runtimeState: string; markedState?: string };
-  problems: Problem[];
-}
-
-export interface Backlog {
-  count: number;
-  oldestWindowStart?: string;
-}
 
 export interface FiringPage {
   value: FiringRecord[];

@@ -1,15 +1,16 @@
 // `trigger list`, `start` and `stop`.
 import { once } from "node:events";
 import { createInterface } from "node:readline/promises";
+import type { TriggerRecord } from "../../api/trigger-routes.ts";
+import { handOverText } from "../../triggers/wording.ts";
 import { UserError } from "../../values/errors.ts";
 import { formatInstant } from "../../values/timestamp.ts";
 import { EXIT } from "../exit-status.ts";
-import { backfillText, backlogText, handOverText } from "../reports/timetables.ts";
+import { backfillText, backlogText } from "../reports/timetables.ts";
 import { counted, durationText, statusText, UNDER_NAME } from "../reports/wording.ts";
 import { stderr, stdout } from "../terminal.ts";
-import type { Client } from "./client.ts";
 import type { Connection } from "./connection.ts";
-import { getBackfills, getBacklog, getTrigger, getTriggers, type TriggerRecord } from "./trigger-calls.ts";
+import { getBacklog, getTrigger, getTriggers } from "./trigger-calls.ts";
 
 /** A backlog of more windows than this is started only with consent. */
 const LARGE_BACKLOG = 100;
@@ -30,18 +31,16 @@ export async function listTriggers({ client }: Connection, { json }: { json?: bo
   const rows = [];
   for (const trigger of triggers) {
     const { name, properties } = trigger;
-    const notes = await notesOn(client, trigger);
+    const notes = notesOn(trigger);
     rows.push([statusText(properties.runtimeState), name, properties.type ?? "", notes.join("; ")]);
   }
   stdout.table(rows);
 }
 
-async function notesOn(client: Client, { name, properties, problems }: TriggerRecord): Promise<string[]> {
-  const { type, runtimeState, markedState = runtimeState } = properties;
+function notesOn({ properties, problems, backlog, backfills }: TriggerRecord): string[] {
+  const { runtimeState, markedState = runtimeState } = properties;
   const notes = markedState === runtimeState ? [] : [`its file says ${markedState}`];
   if (problems[0]) notes.push(`blocked by ${problems[0].code} in ${problems[0].file}`);
-  if (type !== "TumblingWindowTrigger" && type !== "ScheduleTrigger") return notes;
-  const [backlog, backfills] = await Promise.all([getBacklog(client, name), getBackfills(client, name)]);
   return [...notes, ...(backlog.count > 0 ? [backlogText(backlog)] : []), ...backfills.map(backfillText)];
 }
 
@@ -77,7 +76,8 @@ export async function startTriggers(
       process.exitCode = EXIT.failure;
       continue;
     }
-    const handOver = fromMs === undefined ? "" : `  ${handOverText(properties.type ?? "", fromMs)}`;
+    const handOver =
+      fromMs === undefined ? "" : `  ${handOverText(properties.type ?? "", fromMs, Date.now())}`;
     printer.line(statusText("Started"), ` ${name}${handOver}`);
     started.push(await getTrigger(client, name));
   }

@@ -1,5 +1,5 @@
 // A bar on a terminal, and now and then a plain line in a pipe.
-import type { BackfillRecord } from "../../engine/triggers/timetables.ts";
+import type { BackfillRecord } from "../../engine/triggers/timetable-records.ts";
 import type { Printer } from "../terminal.ts";
 import { durationText, grouped } from "./wording.ts";
 

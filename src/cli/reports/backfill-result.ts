@@ -1,4 +1,4 @@
-import type { BackfillRecord, FiringRecord } from "../../engine/triggers/timetables.ts";
+import type { BackfillRecord, FiringRecord } from "../../engine/triggers/timetable-records.ts";
 import { type Printer, stdout, styled } from "../terminal.ts";
 import { firingText, printFiringRecords } from "./timetables.ts";
 import { counted, grouped, statusText } from "./wording.ts";

@@ -5,12 +5,13 @@ import { blockersOf, validateFactory } from "../../checks/validate.ts";
 import type { Trigger } from "../../definitions/trigger-model.ts";
 import { isTimed } from "../../triggers/timeline.ts";
 import { upcomingFirings } from "../../triggers/upcoming.ts";
+import { triggerText } from "../../triggers/wording.ts";
 import type { HostedFactory } from "../hosting.ts";
 import type { FactoryOptions } from "../options.ts";
 import { stdout, styled } from "../terminal.ts";
 import { backfillText, backlogText } from "./timetables.ts";
 import { printProblems } from "./validation.ts";
-import { commandText, counted, durationText, pathText, statusText, timeText } from "./wording.ts";
+import { commandText, counted, pathText, statusText, timeText } from "./wording.ts";
 
 export async function printOverview(
   verb: "Serving" | "Reloaded",
@@ -75,39 +76,17 @@ async function describe(
   const [blocker] = blockersOf(hosted.factory(), "trigger", trigger.name);
   if (blocker) return { state: "Blocked", outlook: `by ${blocker.code} in ${blocker.file}` };
   const isStarted = await hosted.engine.triggers.isStarted(trigger.name);
-  const backlog = await hosted.engine.triggers.timetables.backlog(trigger.name, undefined);
+  const backlog = await hosted.engine.triggers.views.backlog(trigger.name, undefined);
   const owed = backlog.count > 0 ? `${backlogText(backlog)}; ` : "";
   return { state: isStarted ? "Started" : "Stopped", outlook: owed + outlookOf(trigger) };
 }
 
 export function outlookOf(trigger: Trigger): string {
-  switch (trigger.type) {
-    case "BlobEventsTrigger": {
-      const { blobPathBeginsWith = "", blobPathEndsWith = "", events, batch } = trigger;
-      const batches =
-        batch && `, in batches of ${counted(batch.maxFiles, "file")} or ${durationText(batch.maxWaitMs)}`;
-      return `when ${blobPathBeginsWith}*${blobPathEndsWith} is ${events.join(" or ")}${batches ?? ""}`;
-    }
-    case "CustomEventsTrigger": {
-      const { eventTypes, subjectBeginsWith = "", subjectEndsWith = "", filters } = trigger;
-      const subject =
-        subjectBeginsWith || subjectEndsWith ? ` for ${subjectBeginsWith}*${subjectEndsWith}` : "";
-      const filtered = filters.length > 0 ? `, with ${counted(filters.length, "filter")}` : "";
-      return `on ${eventTypes.join(" or ") || "any event"}${subject}${filtered}`;
-    }
-    case "ChainingTrigger":
-      return `after ${trigger.upstream.map(({ name }) => name).join(" and ")} succeeded`;
-    case "RerunTumblingWindowTrigger":
-      return `reruns ${trigger.parentName} from ${timeText(trigger.fromMs)} to ${timeText(trigger.toMs)}, once`;
-    case "TumblingWindowTrigger": {
-      const upstream = new Set(
-        trigger.dependsOn.map(({ triggerName }) => triggerName ?? "its own earlier windows"),
-      );
-      return nextText(trigger) + (upstream.size > 0 ? `; depends on ${[...upstream].join(" and ")}` : "");
-    }
-    default:
-      return nextText(trigger);
-  }
+  const rule = triggerText(trigger).replace(/^./, (letter) => letter.toLowerCase());
+  if (!isTimed(trigger)) return rule;
+  const dependencies = trigger.type === "TumblingWindowTrigger" ? trigger.dependsOn : [];
+  const upstream = new Set(dependencies.map(({ triggerName }) => triggerName ?? "its own earlier windows"));
+  return nextText(trigger) + (upstream.size > 0 ? `; depends on ${[...upstream].join(" and ")}` : "");
 }
 
 function nextText(trigger: Trigger): string {

@@ -1,6 +1,6 @@
 // How windows, occurrences, backlogs and backfills read.
-import type { BackfillRecord, FiringRecord } from "../../engine/triggers/timetables.ts";
-import type { Backlog } from "../operating/trigger-calls.ts";
+import type { BackfillRecord, FiringRecord } from "../../engine/triggers/timetable-records.ts";
+import type { Backlog } from "../../engine/triggers/trigger-views.ts";
 import { type Printer, styled, type Text } from "../terminal.ts";
 import { counted, grouped, statusText, timeText, windowText } from "./wording.ts";
 
@@ -20,17 +20,6 @@ export function backlogText({ count, oldestWindowStart = "" }: Backlog): string 
 export function backfillText({ from, to, planned, succeeded, failed, cancelled }: BackfillRecord): string {
   const done = `${grouped(succeeded + failed + cancelled)} of ${grouped(planned)} done`;
   return `backfill from ${timeText(from)} to ${timeText(to)}, ${done}`;
-}
-
-/** What `trigger start --from` means for that type of trigger. */
-export function handOverText(type: string, fromMs: number): string {
-  const from = timeText(fromMs);
-  if (type === "TumblingWindowTrigger") return `Windows that end by ${from} are skipped.`;
-  if (type === "RerunTumblingWindowTrigger") return "It reruns its whole range.";
-  if (type !== "ScheduleTrigger") return `Events count from ${from}.`;
-  const late =
-    fromMs < Date.now() ? " Of those already due the latest fires, and a backfill runs the others." : "";
-  return `Occurrences count from ${from}.${late}`;
 }
 
 /** Folding leaves the first and last of a stretch that is alike. Says whether every line was printed. */

@@ -1,5 +1,6 @@
 // How numbers, times, paths and commands read in every report.
 import { basename, isAbsolute, relative } from "node:path";
+import { timeText } from "../../triggers/wording.ts";
 import { styled, type Text } from "../terminal.ts";
 
 const STATUS_WIDTH = "InProgress".length;
@@ -43,10 +44,7 @@ export function sizeText(bytes: number): string {
   return power < 1 ? counted(bytes, "byte") : `${(bytes / 1000 ** power).toFixed(1)} ${units[power - 1]}`;
 }
 
-/** To the second, in UTC. */
-export function timeText(time: number | string): string {
-  return new Date(time).toISOString().replace(/\.\d+Z$/, "Z");
-}
+export { timeText };
 
 export function windowText(start: number | string, end: number | string): string {
   return `window ${timeText(start)} to ${timeText(end)}`;

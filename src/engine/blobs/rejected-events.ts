@@ -1,8 +1,9 @@
 // Events that could not be taken, kept with the reason for as long as receipts are.
-import { UserError } from "../../values/errors.ts";
 import { stringifyJson } from "../../values/json.ts";
 import { formatInstant } from "../../values/timestamp.ts";
 import type { Value } from "../../values/value.ts";
+import type { EventNotes } from "../events/event-notes.ts";
+import { requireRowToken } from "../queries/pages.ts";
 import { newestFirst } from "../queries/listings.ts";
 import type { Runtime } from "../runtime.ts";
 import { AFTER_ALL } from "../storage/store.ts";
@@ -26,8 +27,10 @@ export interface RejectedEvent {
 
 export class RejectedEvents {
   readonly #runtime: Runtime;
+  readonly #notes: EventNotes;
 
-  constructor(runtime: Runtime) {
+  constructor(runtime: Runtime, notes: EventNotes) {
+    this.#notes = notes;
     this.#runtime = runtime;
   }
 
@@ -41,6 +44,7 @@ export class RejectedEvents {
       isTruncated: text.length > MAX_EVENT_CHARS,
     };
     await store.put(PARTITION, `${newestFirst(clock.now())}|${newGuid()}`, record);
+    await this.#notes.turnedAway(sent, "Rejected", reason);
 
     const range = { from: this.#expiredKey(), before: AFTER_ALL, limit: EXPIRED_PER_REJECTION };
     const removals = (await store.scan(PARTITION, range)).map(({ key }) => ({
@@ -52,9 +56,7 @@ export class RejectedEvents {
 
   /** Newest first. */
   async list(continuationToken = "0"): Promise<{ value: RejectedEvent[]; continuationToken?: string }> {
-    if (!/^\d[\w|-]{0,99}$/.test(continuationToken)) {
-      throw new UserError("InvalidQuery", "The continuationToken is not one that this route gave.");
-    }
+    requireRowToken(continuationToken);
     const range = { from: continuationToken, before: this.#expiredKey(), limit: PAGE_SIZE + 1 };
     const rows =
       range.from < range.before ? await this.#runtime.store.scan<RejectedEvent>(PARTITION, range) : [];

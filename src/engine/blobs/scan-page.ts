@@ -164,7 +164,9 @@ async function offer(listing: Listing, file: FileEntry): Promise<KnownBlob[]> {
   const { runtime, triggers, trigger, scan } = listing;
   // Before the inventory is complete, only the blob's age tells whether it may have had a receipt that expired.
   const occurredAtMs = scan.isBaseline ? file.modifiedMs : runtime.clock.now();
-  const outcome = await triggers.offerBlobEvent(trigger, eventOf(listing, file, occurredAtMs));
+  const event = eventOf(listing, file, occurredAtMs);
+  const outcome = await triggers.offerBlobEvent(trigger, event);
+  await triggers.eventNotes.blob(event, "Listing", [outcome]);
   if (outcome.outcome === "Expired") return [rowOf(file, "baseline")];
   return isTaken(outcome) ? [rowOf(file)] : [];
 }

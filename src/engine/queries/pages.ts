@@ -103,6 +103,12 @@ export async function pageOf<T>(
   return draft.page();
 }
 
+/** For a list whose token is the key of its next row. */
+export function requireRowToken(token: string): void {
+  if (!/^\d[\w|-]{0,99}$/.test(token))
+    throw new UserError("InvalidQuery", "The continuationToken is not one that this route gave.");
+}
+
 function readToken(token: string, length: number): Rank {
   const rank = token.split(".").map((part) => Buffer.from(part, "base64url").toString());
   if (rank.length === length && /^\d{15}[\w|-]{0,200}$/.test(rank.at(-1) ?? "")) return rank;

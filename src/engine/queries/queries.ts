@@ -1,12 +1,15 @@
+import { hasEnded } from "../../pipelines/model.ts";
 import { requireRun } from "../runs/run-head.ts";
 import type { Store } from "../storage/store.ts";
 import { queryActivityRuns } from "./activity-runs.ts";
+import { type EventQuery, type EventRecord, queryEvents } from "./events.ts";
 import { type Fields, indexesFor, inSourceOrder, type Page, type Query } from "./filters.ts";
 import { indexOn, OPEN, statusIndex, supersededRunEntry } from "./listings.ts";
 import { pageOf, type Source } from "./pages.ts";
-import { queryPipelineRuns, recordOf } from "./pipeline-runs.ts";
+import { newestIn, queryPipelineRuns, recordOf } from "./pipeline-runs.ts";
 import { readListing } from "./read-listing.ts";
 import type { ActivityRunRecord, PipelineRunRecord, TriggerRunRecord } from "./records.ts";
+import { unresolvedFirings, type UnresolvedGroups, unresolvedRuns } from "./unresolved.ts";
 
 const TRIGGER_RUN_FIELDS: Fields<TriggerRunRecord> = {
   updatedAt: (run) => run.triggerRunTimestamp,
@@ -41,6 +44,25 @@ export class Queries {
     return queryPipelineRuns(this.#store, query);
   }
 
+  latestRuns(pipelineName: string, limit: number): Promise<PipelineRunRecord[]> {
+    return newestIn(this.#store, indexOn("PipelineName", pipelineName), limit);
+  }
+
+  async openRuns(limit: number): Promise<PipelineRunRecord[]> {
+    return (await newestIn(this.#store, OPEN, limit)).filter(({ status }) => !hasEnded(status));
+  }
+
+  unresolvedRuns(sinceMs: number): Promise<UnresolvedGroups<PipelineRunRecord>> {
+    return unresolvedRuns(this.#store, sinceMs);
+  }
+
+  unresolvedFirings(
+    status: "Failed" | "Missed",
+    sinceMs: number,
+  ): Promise<UnresolvedGroups<TriggerRunRecord>> {
+    return unresolvedFirings(this.#store, status, sinceMs);
+  }
+
   triggerRuns(asked: Query = {}): Promise<Page<TriggerRunRecord>> {
     const query = inSourceOrder(asked, "TriggerRunTimestamp", "DESC");
     const { updatedAfterMs: sinceMs, updatedBeforeMs: untilMs, isReversed: isOldestFirst } = query;
@@ -51,6 +73,10 @@ export class Queries {
       const walk = { sinceMs, untilMs, after, isOldestFirst, indexes };
       return readListing(this.#store, "triggerRuns", walk) as Source<TriggerRunRecord>;
     });
+  }
+
+  events(query: EventQuery = {}): Promise<Page<EventRecord>> {
+    return queryEvents(this.#store, query);
   }
 
   /** Oldest first, unless the query orders them. */

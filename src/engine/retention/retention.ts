@@ -5,12 +5,20 @@ import { dueReminders } from "../storage/agenda.ts";
 import { META } from "../storage/format.ts";
 import { retentionMs } from "../triggers/receipts.ts";
 import { expireInventories, expireSnapshots } from "./old-definitions.ts";
+import { expireEvents } from "./old-events.ts";
 import { expireNotices } from "./old-notices.ts";
 import { expirePipelineRuns, expireTriggerRuns } from "./old-runs.ts";
 
 const RETENTION = "retention";
 const PASS_EVERY_MS = 6 * HOUR_MS;
-const CHORES = [expirePipelineRuns, expireTriggerRuns, expireSnapshots, expireInventories, expireNotices];
+const CHORES = [
+  expirePipelineRuns,
+  expireTriggerRuns,
+  expireSnapshots,
+  expireInventories,
+  expireNotices,
+  expireEvents,
+];
 
 interface Progress {
   dueAtMs: number;

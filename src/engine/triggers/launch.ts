@@ -12,6 +12,15 @@ import type { Askers } from "../askers.ts";
 import type { Runtime } from "../runtime.ts";
 import type { TriggerTransaction } from "./trigger-rows.ts";
 
+export function launchedRunId(
+  { salt }: Runtime,
+  { name }: Trigger,
+  { firing, attempt }: Pick<TriggerRun, "firing" | "attempt">,
+  position: number,
+): string {
+  return derivedId(salt, name.toLowerCase(), position, firing.key, attempt);
+}
+
 /** Adds the errand that starts one of a trigger's pipelines. Throws `UserError` if that cannot start. */
 export function launch(
   runtime: Runtime,
@@ -36,7 +45,7 @@ export function launch(
   const redact = redactor(inlineSecretsIn(factory.globalParameters).map(({ parts }) => parts));
   const request = newRunRequest(launchable, given, {
     secureArguments: Object.keys(given).filter((name) => repeatsAny(given[name], redact)),
-    runId: derivedId(runtime.salt, trigger.name.toLowerCase(), position, firing.key, attempt),
+    runId: launchedRunId(runtime, trigger, run, position),
     createdAtMs: nowMs,
     invoker: { type: trigger.type, id: triggerRunId(trigger.name, run), name: trigger.name },
     trigger: value,

@@ -1,66 +1,46 @@
 // Windows and occurrences as users see and steer them: what became of each, and backfills.
-import { type Backfill, type BackfillRequest, candidates, type Wanted } from "../../triggers/backfills.ts";
+import { setImmediate } from "node:timers/promises";
+import { type Backfill, type BackfillRequest, candidates } from "../../triggers/backfills.ts";
 import { spanOf } from "../../triggers/coverage.ts";
 import { holdUpOf, standstillOf } from "../../triggers/open-runs.ts";
 import {
   dueAtMs,
-  isTimed,
   type Standing,
   standings,
   type TimedTrigger,
   type Timeline,
 } from "../../triggers/timeline.ts";
-import { triggerRunId } from "../../triggers/trigger-runs.ts";
+import type { TriggerRun } from "../../triggers/trigger-runs.ts";
 import type { TriggerState } from "../../triggers/trigger-step.ts";
-import { describeObstacle, obstaclesTo } from "../../triggers/window-dependencies.ts";
-import { backlogOf, skipWindowsUntil } from "../../triggers/window-progress.ts";
-import type { Trigger } from "../../definitions/trigger-model.ts";
+import { describeObstacle, type Obstacle, obstaclesTo } from "../../triggers/window-dependencies.ts";
 import { UserError } from "../../values/errors.ts";
 import { formatInstant } from "../../values/timestamp.ts";
-import { isRunId } from "../runs/run-head.ts";
+import { recordOf } from "../queries/pipeline-runs.ts";
+import { isRunId, readRun } from "../runs/run-head.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Ledger } from "../storage/ledger.ts";
 import { partitionOf } from "../storage/subjects.ts";
-import { findStartable, findTrigger } from "./find-trigger.ts";
+import { findStartable, findTimed, findTrigger } from "./find-trigger.ts";
+import { launchedRunId } from "./launch.ts";
+import {
+  type BackfillRecord,
+  backfillRecord,
+  type FiringDetails,
+  type FiringRecord,
+  firingRecord,
+  MAX_REASONS,
+} from "./timetable-records.ts";
 import { isBlocked, shouldRun, timelineReader } from "./trigger-ledger.ts";
 import { BACKFILLS, getRow, storedTimeline } from "./trigger-rows.ts";
 
 export const MAX_BACKFILL_FIRINGS = 1_000_000;
 export const MAX_BACKFILL_CONCURRENCY = 50;
 const MAX_ACTIVE_BACKFILLS = 10;
-const MAX_REASONS = 5;
 /** Windows that have not been opened are explained in full only this far, since each takes reads. */
 const MAX_EXPLAINED_AHEAD = 100;
-
-export interface FiringRecord {
-  dueAt: string;
-  windowStart?: string;
-  windowEnd?: string;
-  /** How its pipelines did, or else `Waiting`, `Missed`, `Skipped` or `NotRun`. */
-  status: Standing["status"];
-  triggerRunId?: string;
-  /** The backfill that this attempt belongs to. */
-  backfillId?: string;
-  pipelineRunIds: string[];
-  message?: string;
-  /** For one that is due and has not started. */
-  waitingFor?: string[];
-}
-
-export interface BackfillRecord extends Omit<
-  Backfill,
-  "fromMs" | "toMs" | "createdAtMs" | "cursorMs" | "wasCancelled"
-> {
-  triggerName: string;
-  from: string;
-  to: string;
-  status: "InProgress" | "Succeeded" | "Failed" | "Cancelled";
-  running: number;
-  /** Those of its pipeline runs that have not ended. */
-  pipelineRunIds: string[];
-  /** Why those that are open have not started. */
-  waitingFor: string[];
-}
+const MAX_ATTEMPTS_SHOWN = 10;
+/** A plan of a million firings lets other work in this often. */
+const PLANNED_PER_TURN = 5000;
 
 export class Timetables {
   readonly #runtime: Runtime;
@@ -78,36 +58,42 @@ export class Timetables {
     toMs: number,
     limit: number,
   ): Promise<{ value: FiringRecord[]; nextFrom?: string }> {
-    const timeline = await this.#timeline(findTrigger(this.#runtime.deployment().factory, name));
+    const timeline = await this.#timeline(name);
     const upstream = timelineReader(this.#runtime);
     const value: FiringRecord[] = [];
     let unopened = 0;
     for await (const standing of standings(timeline, fromMs, toMs)) {
       if (value.length === limit) return { value, nextFrom: formatInstant(spanOf(standing.firing).startMs) };
-      const isDue = dueAtMs(timeline.trigger, standing.firing) <= this.#runtime.clock.now();
-      const isAwaited =
-        standing.status === "Waiting" || (standing.status === "NotRun" && isDue && standing.firing.window);
-      const readsUpstream = isAwaited && (standing.run !== undefined || unopened++ < MAX_EXPLAINED_AHEAD);
-      const waitingFor = isAwaited
-        ? await this.#explain(timeline, standing, readsUpstream ? upstream : undefined)
-        : undefined;
-      value.push({ ...firingRecord(timeline.trigger, standing), waitingFor });
+      const readsUpstream = (): boolean => standing.run !== undefined || unopened++ < MAX_EXPLAINED_AHEAD;
+      const obstacles =
+        this.#isAwaited(timeline, standing) && readsUpstream()
+          ? await obstaclesOf(timeline, standing, upstream)
+          : [];
+      value.push(this.#explained(timeline, standing, obstacles));
     }
     return { value };
   }
 
-  /** How many windows are due and would run if the trigger were started, from `fromMs` if that is given. */
-  async backlog(
-    name: string,
-    fromMs: number | undefined,
-  ): Promise<{ count: number; oldestWindowStart?: string }> {
-    const trigger = findTrigger(this.#runtime.deployment().factory, name);
-    if (trigger.type !== "TumblingWindowTrigger") return { count: 0 };
-    const state = await this.#ledger.read(trigger.name);
-    if (fromMs !== undefined) skipWindowsUntil(trigger, state, fromMs);
-    const { store, clock } = this.#runtime;
-    const { count, oldest } = await backlogOf(storedTimeline(store, trigger, state), clock.now());
-    return { count, oldestWindowStart: oldest && formatInstant(oldest.startMs) };
+  /** The window that starts at this time, or the occurrence at it. */
+  async firing(name: string, startMs: number): Promise<FiringDetails> {
+    const timeline = await this.#timeline(name);
+    for await (const standing of standings(timeline, startMs, Infinity)) {
+      if (spanOf(standing.firing).startMs !== startMs) break;
+      const upstream = timelineReader(this.#runtime);
+      const obstacles = this.#isAwaited(timeline, standing)
+        ? await obstaclesOf(timeline, standing, upstream)
+        : [];
+      return {
+        ...this.#explained(timeline, standing, obstacles),
+        attempts: standing.run ? await this.#attempts(timeline.trigger, standing.run) : [],
+        obstacles: obstacles.map(({ window, ...obstacle }) => ({
+          ...obstacle,
+          windowStart: window && formatInstant(window.startMs),
+        })),
+      };
+    }
+    const start = formatInstant(startMs);
+    throw new UserError("WindowNotFound", `No window or occurrence of "${name}" starts at ${start}.`);
   }
 
   /** What a backfill would run: how many, and the first `limit` of them. */
@@ -118,7 +104,7 @@ export class Timetables {
   ): Promise<{ count: number; value: FiringRecord[] }> {
     if (request.toMs < request.fromMs)
       throw new UserError("InvalidBackfill", "The range ends before it begins.");
-    const timeline = await this.#timeline(findTrigger(this.#runtime.deployment().factory, name));
+    const timeline = await this.#timeline(name);
     const plan = { count: 0, value: [] as FiringRecord[] };
     let lookedAt = 0;
     for await (const { wanted } of candidates(timeline, {
@@ -131,6 +117,7 @@ export class Timetables {
           `The range holds more than the limit of ${MAX_BACKFILL_FIRINGS} firings. Split it.`,
         );
       }
+      if (lookedAt % PLANNED_PER_TURN === 0) await setImmediate();
       for (const one of wanted)
         if (plan.count++ < limit) plan.value.push(firingRecord(timeline.trigger, one));
     }
@@ -206,28 +193,33 @@ export class Timetables {
     );
   }
 
-  async #timeline(trigger: Trigger): Promise<Timeline> {
-    if (isTimed(trigger))
-      return storedTimeline(this.#runtime.store, trigger, await this.#ledger.read(trigger.name));
-    throw new UserError(
-      "NoTimetable",
-      `"${trigger.name}" is neither a schedule nor a tumbling window trigger.`,
-    );
+  async #timeline(name: string): Promise<Timeline> {
+    const trigger = findTimed(this.#runtime.deployment().factory, name);
+    return storedTimeline(this.#runtime.store, trigger, await this.#ledger.read(trigger.name));
   }
 
-  async #explain(
-    timeline: Timeline,
-    { firing, run }: Standing,
-    upstream: ReturnType<typeof timelineReader> | undefined,
-  ): Promise<string[]> {
+  /** Only the latest attempt is stored, but the ids of earlier runs follow from their numbers. */
+  async #attempts(trigger: TimedTrigger, latest: TriggerRun): Promise<FiringDetails["attempts"]> {
+    const count = Math.min(latest.attempt, MAX_ATTEMPTS_SHOWN);
+    const reads = Array.from({ length: count }, (_, back) => latest.attempt - back).flatMap((attempt) =>
+      trigger.pipelines.map(async (_, position) => {
+        const runId = launchedRunId(this.#runtime, trigger, { ...latest, attempt }, position);
+        const head = await readRun(this.#runtime.store, runId);
+        return head ? [{ attempt, run: recordOf(head) }] : [];
+      }),
+    );
+    return (await Promise.all(reads)).flat();
+  }
+
+  #isAwaited({ trigger }: Timeline, { status, firing }: Standing): boolean {
+    const isDue = dueAtMs(trigger, firing) <= this.#runtime.clock.now();
+    return status === "Waiting" || (status === "NotRun" && isDue && firing.window !== undefined);
+  }
+
+  #explained(timeline: Timeline, standing: Standing, obstacles: Obstacle[]): FiringRecord {
     const { trigger, state } = timeline;
-    const reasons: string[] = [];
-    const { window } = run?.firing ?? firing;
-    if (upstream && window && trigger.type === "TumblingWindowTrigger") {
-      for await (const obstacle of obstaclesTo({ ...timeline, trigger, upstream }, window)) {
-        if (reasons.push(describeObstacle(obstacle)) === MAX_REASONS) break;
-      }
-    }
+    const record = firingRecord(trigger, standing);
+    if (!this.#isAwaited(timeline, standing)) return record;
     const { deployment, clock } = this.#runtime;
     const moment = {
       trigger,
@@ -238,43 +230,21 @@ export class Timetables {
     const turn = shouldRun(this.#runtime, trigger, state)
       ? "It waits for earlier windows, which go first."
       : "It waits for the trigger to be started.";
-    const own = run ? holdUpOf(moment, run) : (standstillOf(moment) ?? turn);
-    return own === undefined ? reasons : [...reasons, own];
+    const own = standing.run ? holdUpOf(moment, standing.run) : (standstillOf(moment) ?? turn);
+    return { ...record, waitingFor: obstacles.map(describeObstacle).concat(own ?? []) };
   }
 }
 
-function firingRecord(trigger: TimedTrigger, { firing, status, run }: Wanted): FiringRecord {
-  const { window } = firing;
-  return {
-    dueAt: formatInstant(dueAtMs(trigger, firing)),
-    ...(window && { windowStart: formatInstant(window.startMs), windowEnd: formatInstant(window.endMs) }),
-    status,
-    triggerRunId: run && triggerRunId(trigger.name, run),
-    backfillId: run?.backfillId,
-    pipelineRunIds: run?.pipelineRuns.map(({ runId }) => runId) ?? [],
-    message: status === "Waiting" ? undefined : run?.message,
-  };
-}
-
-function backfillRecord(trigger: Trigger, state: TriggerState, backfill: Backfill): BackfillRecord {
-  const { id, fromMs, toMs, which, concurrency, wasCancelled, planned, succeeded, failed, cancelled } =
-    backfill;
-  const open = state.open.filter(({ backfillId }) => backfillId === id);
-  const ending = failed > 0 ? "Failed" : cancelled > 0 ? "Cancelled" : "Succeeded";
-  return {
-    id,
-    triggerName: trigger.name,
-    from: formatInstant(fromMs),
-    to: formatInstant(toMs),
-    which,
-    concurrency,
-    status: state.backfills.includes(backfill) ? "InProgress" : wasCancelled ? "Cancelled" : ending,
-    planned,
-    running: open.filter(({ status }) => status === "Inprogress").length,
-    pipelineRunIds: open.flatMap((run) => run.pipelineRuns.flatMap((one) => (one.outcome ? [] : one.runId))),
-    succeeded,
-    failed,
-    cancelled,
-    waitingFor: [...new Set(open.flatMap(({ message }) => message ?? []))].slice(0, MAX_REASONS),
-  };
+async function obstaclesOf(
+  timeline: Timeline,
+  { firing, run }: Standing,
+  upstream: ReturnType<typeof timelineReader>,
+): Promise<Obstacle[]> {
+  const { trigger } = timeline;
+  const { window } = run?.firing ?? firing;
+  const obstacles: Obstacle[] = [];
+  if (!window || trigger.type !== "TumblingWindowTrigger") return obstacles;
+  for await (const obstacle of obstaclesTo({ ...timeline, trigger, upstream }, window))
+    if (obstacles.push(obstacle) === MAX_REASONS) break;
+  return obstacles;
 }

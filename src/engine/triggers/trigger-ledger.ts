@@ -21,6 +21,7 @@ import type { Runtime } from "../runtime.ts";
 import { hasRoom, Ledger, readLedger } from "../storage/ledger.ts";
 import { fireBatches } from "./batches.ts";
 import { launch } from "./launch.ts";
+import { noteOutcomes } from "./outcome-log.ts";
 import { expireReceipts } from "./receipts.ts";
 import {
   BACKFILLS,
@@ -38,7 +39,11 @@ export function createTriggerLedger(runtime: Runtime): Ledger<TriggerState> {
   return new Ledger<TriggerState>(runtime, {
     kind: "trigger",
     initialState: newTriggerState,
-    settle: (transaction) => settle(runtime, transaction),
+    async settle(transaction) {
+      const nextMs = await settle(runtime, transaction);
+      noteOutcomes(runtime.deployment().factory.triggers.get(transaction.name), transaction);
+      return nextMs;
+    },
     onCommit({ errands }) {
       for (const errand of errands) {
         if (errand.kind === "list") runtime.observer.triggerRun?.(errand.entry.record as TriggerRunRecord);

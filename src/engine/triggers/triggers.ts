@@ -2,7 +2,7 @@
 import { findUnreadable } from "../../checks/links.ts";
 import { blockersOf } from "../../checks/validate.ts";
 import type { Factory } from "../../definitions/model.ts";
-import type { BlobEventsTrigger } from "../../definitions/trigger-model.ts";
+import type { BlobEventsTrigger, Trigger } from "../../definitions/trigger-model.ts";
 import type { ChildResult, RunRequest } from "../../pipelines/model.ts";
 import type { BlobEvent } from "../../triggers/blob-events.ts";
 import type { CustomEvent } from "../../triggers/custom-events.ts";
@@ -15,26 +15,36 @@ import {
   type TriggerRun,
 } from "../../triggers/trigger-runs.ts";
 import { fire, type TriggerState } from "../../triggers/trigger-step.ts";
-import { skipWindowsUntil } from "../../triggers/window-progress.ts";
+import { overdueAtMsOf, skipWindowsUntil } from "../../triggers/window-progress.ts";
 import { digest } from "../../values/digest.ts";
 import { UserError } from "../../values/errors.ts";
 import { stringifyJson } from "../../values/json.ts";
 import { formatInstant } from "../../values/timestamp.ts";
 import type { Asked, Askers } from "../askers.ts";
 import { BlobIntake } from "../blobs/blob-intake.ts";
+import type { LoggedEvent } from "../events/event-log.ts";
+import { EventNotes } from "../events/event-notes.ts";
 import type { Runtime } from "../runtime.ts";
 import { remind } from "../storage/agenda.ts";
 import { META } from "../storage/format.ts";
 import type { Ledger } from "../storage/ledger.ts";
+import { adoptRerun } from "./adoption.ts";
 import { findStartable, findTrigger } from "./find-trigger.ts";
 import { type EventOutcome, Intake, type Success } from "./intake.ts";
 import { Timetables } from "./timetables.ts";
 import { createTriggerLedger, ledgeredOf, shouldRun, stepOf, tellDependents } from "./trigger-ledger.ts";
 import { FIRINGS, latestRun, putRow, type TriggerTransaction } from "./trigger-rows.ts";
+import { TriggerViews } from "./trigger-views.ts";
 
 export interface TriggerChange extends Asked {
   to: "Started" | "Stopped";
   at: string;
+}
+
+export interface OverdueWindow {
+  windowStart: string;
+  /** What it waits for. Absent while its pipeline runs. */
+  message?: string;
 }
 
 function choose({ state, nowMs }: TriggerTransaction, to: TriggerChange["to"], by: string | undefined): void {
@@ -43,6 +53,8 @@ function choose({ state, nowMs }: TriggerTransaction, to: TriggerChange["to"], b
 
 export class Triggers {
   readonly timetables: Timetables;
+  readonly views: TriggerViews;
+  readonly eventNotes: EventNotes;
   readonly #intake: Intake;
   readonly #blobIntake: BlobIntake;
   readonly #runtime: Runtime;
@@ -55,6 +67,8 @@ export class Triggers {
     this.#intake = new Intake(runtime, this.#ledger);
     this.#blobIntake = new BlobIntake(runtime, this);
     this.timetables = new Timetables(runtime, this.#ledger);
+    this.views = new TriggerViews(runtime, this.#ledger);
+    this.eventNotes = new EventNotes(runtime);
   }
 
   get #factory(): Factory {
@@ -67,6 +81,19 @@ export class Triggers {
     }
     const trigger = findTrigger(this.#factory, name);
     return shouldRun(this.#runtime, trigger, await this.#ledger.read(trigger.name));
+  }
+
+  /** From one read. The oldest window comes first. */
+  async standing(trigger: Trigger): Promise<{ isStarted: boolean; overdue: OverdueWindow[] }> {
+    const state = await this.#ledger.read(trigger.name);
+    const isStarted = shouldRun(this.#runtime, trigger, state);
+    if (!isStarted || trigger.type !== "TumblingWindowTrigger") return { isStarted, overdue: [] };
+    const overdue = state.open
+      .filter((run) => overdueAtMsOf(trigger, run) <= this.#runtime.clock.now())
+      .flatMap(({ firing: { window }, message }) =>
+        window ? { windowStart: formatInstant(window.startMs), message } : [],
+      );
+    return { isStarted, overdue };
   }
 
   /** Undefined while it is stopped. A trigger that its file marks as Started takes that state here. */
@@ -97,22 +124,20 @@ export class Triggers {
     await this.#ledger.update(trigger.name, (transaction) => choose(transaction, "Stopped", by));
   }
 
-  /** The last start or stop command, if there has been one. */
-  async lastChange(name: string): Promise<TriggerChange | undefined> {
-    const state: TriggerState & { lastChange?: TriggerChange } = await this.#ledger.read(name);
-    return state.lastChange;
-  }
-
-  acceptEvent(event: BlobEvent): Promise<EventOutcome[]> {
-    return this.#blobIntake.accept(event);
+  async acceptEvent(event: BlobEvent, via: LoggedEvent["via"] = "Delivery"): Promise<EventOutcome[]> {
+    const outcomes = await this.#blobIntake.accept(event);
+    await this.eventNotes.blob(event, via, outcomes);
+    return outcomes;
   }
 
   offerBlobEvent(trigger: BlobEventsTrigger, event: BlobEvent): Promise<EventOutcome> {
     return this.#intake.offerBlobEvent(trigger, event);
   }
 
-  acceptCustomEvent(event: CustomEvent): Promise<EventOutcome[]> {
-    return this.#intake.acceptCustomEvent(event);
+  async acceptCustomEvent(event: CustomEvent): Promise<EventOutcome[]> {
+    const outcomes = await this.#intake.acceptCustomEvent(event);
+    await this.eventNotes.custom(event, outcomes);
+    return outcomes;
   }
 
   acceptSuccess(triggerName: string, success: Success): Promise<void> {
@@ -142,6 +167,15 @@ export class Triggers {
       if (run.firing.window) openRun(step.state, run);
       else fire(step, run, "Succeeded");
     });
+  }
+
+  /** Starts a rerun as the next attempt at a firing, if that needs one, and says whether it did. */
+  async adopt(awaited: NonNullable<RunRequest["awaitedBy"]>, request: RunRequest): Promise<boolean> {
+    let isAdopted = false;
+    await this.#ledger.update(awaited.triggerName, async (transaction) => {
+      isAdopted = await adoptRerun(this.#runtime, transaction, awaited.firingKey, request);
+    });
+    return isAdopted;
   }
 
   /** A waiting window ends at once; a running one follows its pipeline run. */
