@@ -7,8 +7,11 @@ import { eventRoutes } from "./event-routes.ts";
 import { openApiDocument } from "./openapi.ts";
 import { operation } from "./operation.ts";
 import { operationsRoutes } from "./operations-routes.ts";
+import { overviewRoutes } from "./overview-routes.ts";
+import { pipelineRoutes } from "./pipeline-routes.ts";
 import { errorReply, faultReply } from "./replies.ts";
 import { runRoutes } from "./run-routes.ts";
+import { runViewRoutes } from "./run-view-routes.ts";
 import type { Target } from "./target.ts";
 import { timetableRoutes } from "./timetable-routes.ts";
 import { triggerRoutes } from "./trigger-routes.ts";
@@ -30,7 +33,10 @@ export function allRoutes(target: Target): Hono {
     .route("/api", management)
     .route(ADF_PREFIX, management)
     .route("/api", operationsRoutes(target))
+    .route("/api", overviewRoutes(target))
+    .route("/api", pipelineRoutes(target))
     .route("/api", eventRoutes(target))
+    .route("/api", runViewRoutes(target))
     .get(
       "/api/openapi.json",
       operation({ summary: "Gives this document." }, () => openApiDocument(routes.routes)),
@@ -46,18 +52,22 @@ export function createApi(target: Target, onFault: (error: unknown) => void): Ap
   const respelt = spellingOf(routes.routes);
   const app = new Hono({ getPath: (request) => respelt(getPathNoStrict(request)) })
     .route("/", routes)
-    .notFound(({ req }) => {
-      const hint = ["PUT", "PATCH", "DELETE"].includes(req.method)
-        ? " Definitions change only by their files."
-        : "";
-      return errorReply(404, "NotFound", `There is no route for ${req.method} ${req.path}.${hint}`);
-    })
+    .notFound(({ req }) => refuseRoute(routes, req.method, req.path))
     .onError((error) => {
       if (error instanceof UserError) return errorReply(statusOf(error.code), error.code, error.message);
       onFault(error);
       return faultReply(500);
     });
   return async (request, by) => app.fetch(request, { by });
+}
+
+function refuseRoute(routes: Hono, method: string, path: string): Response {
+  const hint = ["PUT", "PATCH", "DELETE"].includes(method) ? " Definitions change only by their files." : "";
+  const allowed = ["GET", "POST"].filter((other) => routes.router.match(other, path)[0].length > 0).join(", ");
+  if (!allowed) return errorReply(404, "NotFound", `There is no route for ${method} ${path}.${hint}`);
+  const response = errorReply(405, "MethodNotAllowed", `${path} takes ${allowed}, not ${method}.${hint}`);
+  response.headers.set("allow", allowed);
+  return response;
 }
 
 /** ARM ignores the letter case of routes, and ADF's own clients vary it. Names already ignore theirs. */

@@ -14,6 +14,7 @@ export function runRoutes({ engine }: Target): Hono {
         isRecovery: flag,
         startActivityName: optionalText,
         startFromFailure: flag,
+        forTrigger: flag,
       }),
       headers: z.object({ "idempotency-key": z.string().optional() }),
       body: namedValues,

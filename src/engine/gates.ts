@@ -9,7 +9,7 @@ const QUEUE = "q|";
 const MAX_ADMITTED_PER_COMMIT = 25;
 const RECHECK_MS = 60_000;
 
-interface GateState {
+export interface GateState {
   limit: number;
   holders: string[];
   waiting: number;

@@ -11,7 +11,7 @@ import type { Parts } from "./errands.ts";
 import { type Claim, claimedRun, claimOf } from "./idempotency.ts";
 import { list, supersededRunEntry } from "./queries/listings.ts";
 import { groupOf } from "./queries/read-listing.ts";
-import { type KeptRequest, requireRun, type RunHead } from "./runs/run-head.ts";
+import { firingOf, type KeptRequest, requireRun, type RunHead } from "./runs/run-head.ts";
 import type { Runtime } from "./runtime.ts";
 import type { Store } from "./storage/store.ts";
 import { HEADER, runPartition } from "./storage/subjects.ts";
@@ -27,25 +27,34 @@ export interface RunOptions extends Asked {
   isRecovery?: boolean;
   startActivityName?: string;
   startFromFailure?: boolean;
+  /** If the run was for a window or an occurrence that failed, the rerun decides what becomes of that. */
+  forTrigger?: boolean;
   /** This process drives the run and its children at once. If it dies, they are cancelled. */
   attached?: boolean;
 }
 
 export async function createRun(
-  { runtime, runs }: Parts,
+  { runtime, runs, triggers }: Parts,
   pipelineName: string,
   options: RunOptions,
 ): Promise<string> {
-  const claim = claimOf(runtime, pipelineName, options);
-  let request = claim && (await claimedRun(runtime, claim));
+  const claim = await claimOf(runtime, pipelineName, options);
+  const claimed = claim && (await claimedRun(runtime, claim));
+  // The first call may have been cut off before the wake, and so slow that the run's reminder was spent.
+  if (claimed?.header.progress.status === "Queued") await runs.start(claimed.request);
+  let request = claimed?.request;
   if (!request) {
     request = await requestOf(runtime, pipelineName, options, claim);
     await runtime.snapshots.saveFor([{ kind: "startRun", request }]);
-    await runs.start(request);
+    const { referenceRunId } = options;
+    const isForTrigger = options.forTrigger && options.isRecovery && referenceRunId !== undefined;
+    const awaited =
+      isForTrigger && (await firingOf(runtime.store, await requireRun(runtime.store, referenceRunId)));
+    if (!awaited || !(await triggers.adopt(awaited, request))) await runs.start(request);
     // Another call with the key may have come first.
-    request = (claim && (await claimedRun(runtime, claim))) ?? request;
+    request = (claim && (await claimedRun(runtime, claim)))?.request ?? request;
   }
-  // The first call may have been cut off before this. If that was before the wake, the agenda has the run.
+  // The first call may have been cut off before this.
   if (options.isRecovery) await joinGroup(runtime.store, request);
   return request.runId;
 }

@@ -1,12 +1,13 @@
 // Works through sibling activities: starts, skips and stops them, and closes the block when all have ended.
+import { sortable } from "../values/digest.ts";
 import { messageOf } from "../values/errors.ts";
 import type { Value } from "../values/value.ts";
 import { beginAttempt, endAttempt, execute, latestJob } from "./attempts.ts";
 import { consult, controlContext } from "./containers.ts";
 import { blamedActivity, readinessOf } from "./dependencies.ts";
-import type { Failure, RunOutcome, StopReason } from "./model.ts";
+import type { Branch, Failure, RunOutcome, StopReason } from "./model.ts";
 import type { Node } from "./plan.ts";
-import { DETACHED_CHILDREN } from "./record-keys.ts";
+import { DETACHED_CHILDREN, setbackPrefix } from "./record-keys.ts";
 import { resultOfBranch, userFailure } from "./results.ts";
 import type { KeptRun } from "./reuse.ts";
 import { addSlot, type Block, makeLive, ongoingOf, type Slot } from "./run-state.ts";
@@ -125,7 +126,8 @@ function stop(step: Step, slot: Slot, reason: StopReason): void {
 }
 
 function close(step: Step, block: Block, isStopping: boolean): void {
-  const failure = isStopping ? undefined : failureOf(blamedActivity(block.frame, block.nodes));
+  const blamed = isStopping ? undefined : blamedActivity(block.frame, block.nodes);
+  const failure = failureOf(blamed);
   if (!block.opening)
     return endRun(step, isStopping ? "Cancelled" : failure ? "Failed" : "Succeeded", failure);
 
@@ -137,6 +139,7 @@ function close(step: Step, block: Block, isStopping: boolean): void {
     container.keptFrame = block.frame;
     container.run.keptIteration = branch.iteration;
   }
+  if (blamed || isStopping) noteSetback(step, container, branch, blamed);
   save(step, container);
 
   if (!isStopping) {
@@ -146,6 +149,19 @@ function close(step: Step, block: Block, isStopping: boolean): void {
   } else if (container.openBlocks.size === 0) {
     endActivity(step, container, stoppedResult(container, ongoing.stopping ?? "Cancelled"));
   }
+}
+
+/** Without an activity to blame, the branch was stopped. */
+function noteSetback(step: Step, container: Slot, { iteration }: Branch, blamed: Slot | undefined): void {
+  const { tally } = container.run;
+  if (!tally) return;
+  const setback = blamed ? "failed" : "stopped";
+  tally[setback] = (tally[setback] ?? 0) + 1;
+  // A ForEach reports its first failure, and an Until its last.
+  if (!tally.blamedKey || container.node.control?.loops === "passes") tally.blamedKey = blamed?.key;
+  if (iteration === undefined) return;
+  const record = { iteration, blamedKey: blamed?.key };
+  step.records.set(setbackPrefix(container.key, setback) + sortable(iteration), record);
 }
 
 function failureOf(blamed: Slot | undefined): Failure | undefined {

@@ -5,7 +5,7 @@ import { withinDepthLimit } from "../values/json.ts";
 import { property, type Value, type ValueObject } from "../values/value.ts";
 import type { Control, ControlContext, Move } from "./control/control.ts";
 import type { RunRequest, StoredVariable } from "./model.ts";
-import { activityRunId, DETACHED_CHILDREN, itemsKey, RETURN_VALUE_KEY } from "./record-keys.ts";
+import { activityRunId, AWAITED_CHILDREN, DETACHED_CHILDREN, itemsKey, RETURN_VALUE_KEY } from "./record-keys.ts";
 import { newRunRequest } from "./request.ts";
 import { ongoingOf, openBlock, type Slot } from "./run-state.ts";
 import { endActivity, evaluate, nextSequence, resultOfMistake, save, scopeOf, type Step } from "./step.ts";
@@ -28,7 +28,10 @@ export function consult(
   if ("end" in move) return endActivity(step, slot, move.end);
 
   const ongoing = ongoingOf(slot);
-  for (const branch of move.open ?? []) openBlock(step.state, slot, branch);
+  for (const branch of move.open ?? []) {
+    openBlock(step.state, slot, branch);
+    (slot.run.tally ??= { branch: branch.name, opened: 0 }).opened++;
+  }
   if (move.open) ongoing.branches = [...(ongoing.branches ?? []), ...move.open];
   ongoing.memo = move.memo ?? ongoing.memo;
   ongoing.deadlineMs = move.deadlineMs ?? ongoing.deadlineMs;
@@ -75,7 +78,7 @@ export function controlContext(step: Step, slot: Slot): ControlContext {
       const request = childRequest(step, slot, pipelineName, parameters, waits);
       step.effects.push({ kind: "StartChild", request });
       if (waits) ongoingOf(slot).childRunId = request.runId;
-      else records.set(DETACHED_CHILDREN + request.runId, { runId: request.runId });
+      records.set((waits ? AWAITED_CHILDREN : DETACHED_CHILDREN) + request.runId, { runId: request.runId });
       return request;
     },
   };
@@ -111,8 +114,7 @@ function childRequest(
   const launchable = step.world.launchable(name);
   const recovery = step.state.reuse?.recoveryOfChild(slot, launchable.pipeline.name);
   const request = newRunRequest(launchable, Object.fromEntries(given), {
-    // An idempotency key gives its id again once its run has expired, while that run's child may still be kept.
-    runId: derivedId(callerId, "child", parent.createdAtMs),
+    runId: derivedId(callerId, "child"),
     createdAtMs: step.world.nowMs,
     invoker: { type: "PipelineActivity", id: callerId, name: slot.node.name },
     parent: { runId: parent.runId, pipelineName: parent.pipelineName, activityKey: slot.key, waits, depth },

@@ -5,7 +5,7 @@ import type { Frame, Slot } from "./run-state.ts";
 type Standing = "Succeeded" | "Failed" | "Skipped";
 
 /** How an activity counts for those that depend on it; undefined until it has ended. */
-export function standingOf(slot: Slot | undefined): Standing | undefined {
+export function standingOf(slot: Pick<Slot, "node" | "run"> | undefined): Standing | undefined {
   switch (slot?.run.status) {
     case undefined:
     case "InProgress":
@@ -22,7 +22,7 @@ export function standingOf(slot: Slot | undefined): Standing | undefined {
   }
 }
 
-function meets(standing: Standing, condition: DependencyCondition): boolean {
+export function meets(standing: Standing, condition: DependencyCondition): boolean {
   return condition === standing || (condition === "Completed" && standing !== "Skipped");
 }
 

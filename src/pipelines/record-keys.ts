@@ -10,6 +10,8 @@ export const ITEMS = "i|";
 export const VARIABLES = "v|";
 export const PROGRESS = "p|";
 export const DETACHED_CHILDREN = "k|";
+/** Read only when a run is given up, and its activities cannot be. */
+export const AWAITED_CHILDREN = "w|";
 
 export function framePrefix(frameId: string): string {
   return `${ACTIVITIES}${frameId}|`;
@@ -34,8 +36,24 @@ export function iterationFrameId(loopKey: string, iteration: number): string {
   return `${frameId}${nodeIndex}.${iteration}-`;
 }
 
+/** The iterations that a frame is inside of, outermost first. The last is the frame itself. */
+export function loopsAround(frameId: string): { loopKey: string; iteration: number; frameId: string }[] {
+  return [...frameId.matchAll(/(\d+)\.(\d+)-/g)].map(({ 0: step, 1: nodeIndex, 2: iteration, index }) => ({
+    loopKey: activityKey(frameId.slice(0, index), Number(nodeIndex)),
+    iteration: Number(iteration),
+    frameId: frameId.slice(0, index + step.length),
+  }));
+}
+
 export function itemsKey(loopKey: string): string {
   return `${ITEMS}${loopKey}|`;
+}
+
+export type Setback = "failed" | "stopped";
+
+/** An iteration that did not succeed leaves a record under this, so that it is found without reading the others. */
+export function setbackPrefix(loopKey: string, setback: Setback): string {
+  return `f|${loopKey}|${setback}|`;
 }
 
 export function checkpointKey(key: string, attempt: number): string {

@@ -20,7 +20,7 @@ import { runPartition } from "../storage/subjects.ts";
 import { type Fields, inSourceOrder, type Page, type Query } from "./filters.ts";
 import { MAX_SORTED, pageOf, type Source } from "./pages.ts";
 import type { Listed } from "./read-listing.ts";
-import { activityRunRecord, type ActivityRunRecord, isListed } from "./records.ts";
+import { activityRunRecord, type ActivityRunRecord, asOfRunEnd, isListed } from "./records.ts";
 
 const BEGUN = "s|";
 const TOP_LEVEL = framePrefix(ROOT_FRAME);
@@ -142,9 +142,8 @@ async function listed(
   { request, header }: RunHead,
   rows: Row[],
 ): Promise<Listed<ActivityRunRecord>[]> {
-  const { status, updatedAtMs, error } = header.progress;
   const underWay = rows.filter(({ record: { ongoing } }) => ongoing && ongoing.phase !== "control");
-  if (!hasEnded(status) && underWay.length > 0) {
+  if (!hasEnded(header.progress.status) && underWay.length > 0) {
     const stored = await store.under<ValueObject>(runPartition(request.runId), PROGRESS);
     const latest = new Map(stored.map(({ key, record }) => [key, record]));
     for (const { key, record } of underWay) record.output = latest.get(progressKey(key, record.attempt));
@@ -153,11 +152,7 @@ async function listed(
     .filter(({ record }) => isListed(record))
     .sort((a, b) => a.record.sequence - b.record.sequence)
     .map(({ key, record }) => {
-      // A run that was given up leaves its activities as they were.
-      const wasCutOff = record.status === "InProgress" && hasEnded(status);
-      const run: ActivityRun = wasCutOff
-        ? { ...record, status: "Failed", endedAtMs: updatedAtMs, error }
-        : record;
+      const run = asOfRunEnd(record, header.progress);
       return { position: sortable(record.sequence), record: activityRunRecord(request, key, run) };
     });
 }

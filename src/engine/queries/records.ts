@@ -35,15 +35,17 @@ export interface PipelineRunRecord extends Askers {
   annotations: Value[];
 }
 
+/** A parameter's or a variable's value. */
+export function shownValue(name: string, value: Value, isSecure = false): Value {
+  return isSecure ? MASK : (hideInlineSecrets({ [name]: value })[name] ?? null);
+}
+
 export function pipelineRunRecord(request: KeptRequest, progress: KeptProgress): PipelineRunRecord {
   const { invoker, parent, secureParameters } = request;
   const startedAtMs = progress.startedAtMs ?? request.createdAtMs;
   const isOver = hasEnded(progress.status);
   const parameters = Object.entries(request.parameters).map(([name, value]): [string, string] => {
-    return [
-      name,
-      secureParameters.includes(name) ? MASK : toText(hideInlineSecrets({ [name]: value })[name] ?? null),
-    ];
+    return [name, toText(shownValue(name, value, secureParameters.includes(name)))];
   });
   return {
     runId: request.runId,
@@ -97,6 +99,12 @@ export interface ActivityRunRecord {
 /** ADF lists no record for a skipped activity, nor for a retry that has yet to begin. */
 export function isListed(run: ActivityRun): boolean {
   return run.status !== "Skipped" && run.ongoing?.phase !== "paused";
+}
+
+/** A run that was given up leaves its activities as they were. */
+export function asOfRunEnd(run: ActivityRun, { status, updatedAtMs, error }: KeptProgress): ActivityRun {
+  const wasCutOff = run.status === "InProgress" && hasEnded(status);
+  return wasCutOff ? { ...run, status: "Failed", endedAtMs: updatedAtMs, error } : run;
 }
 
 export function activityRunRecord(request: RunRequest, key: string, run: ActivityRun): ActivityRunRecord {

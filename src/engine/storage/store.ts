@@ -12,18 +12,22 @@ import { digest } from "../../values/digest.ts";
 import { required } from "../../values/errors.ts";
 import { parseJson, stringifyJson } from "../../values/json.ts";
 import type { Value } from "../../values/value.ts";
+import { type Abstract, abstractOf } from "./abstracts.ts";
 
 export interface Stored<T> {
   key: string;
   record: T;
   version: string;
+  /** Set if the record is only an abstract, which no store but an `abridged` one gives. */
+  cutChars?: Abstract["cutChars"];
 }
 
 /** A backend write, with a record (an object or an array) in place of its text. */
-export type Change =
+export type Change = { payloadOwner?: string } & (
   | { kind: "insert" | "put"; key: string; record: unknown }
   | { kind: "replace"; key: string; record: unknown; version: string }
-  | { kind: "remove"; key: string };
+  | { kind: "remove"; key: string }
+);
 
 export function asPut({ key, record }: { key: string; record: unknown }): Change {
   return { kind: "put", key, record };
@@ -34,6 +38,7 @@ const POINTER_CHARS = 200;
 // A payload goes only with its whole partition, so a record that is rewritten often, such as a busy trigger's, should stay in its row.
 const MAX_PACKED_CHARS = 400_000;
 const PACKED = "deflated:";
+const BEFORE_ABSTRACT = "\n";
 
 /** Sorts after every character that keys use. */
 export const AFTER_ALL = "~";
@@ -41,9 +46,16 @@ export const AFTER_ALL = "~";
 /** Records of any size over a backend's rows. One too large for a row is compressed, or else moves to a payload. */
 export class Store {
   readonly #backend: Backend;
+  readonly #isAbridged: boolean;
 
-  constructor(backend: Backend) {
+  constructor(backend: Backend, isAbridged = false) {
     this.#backend = backend;
+    this.#isAbridged = isAbridged;
+  }
+
+  /** The same rows, with abstracts in place of large records. What it gives must never be written back. */
+  abridged(): Store {
+    return new Store(this.#backend, true);
   }
 
   async get<T>(partition: string, key: string): Promise<Stored<T> | undefined> {
@@ -78,9 +90,14 @@ export class Store {
         spareChars -= value.length;
         return writeOf(change, value);
       }
-      const name = payloadName(payloadOwner, text);
+      const name = payloadName(change.payloadOwner ?? payloadOwner, text);
       payloads.set(name, text);
-      return writeOf(change, JSON.stringify(name));
+      const abstract = text.length > MAX_ROW_CHARS && stringifyJson(abstractOf(change.record as Value));
+      const pointer = abstract && JSON.stringify(name + BEFORE_ABSTRACT + abstract);
+      if (!pointer || pointer.length > Math.min(MAX_ROW_CHARS, spareChars))
+        return writeOf(change, JSON.stringify(name));
+      spareChars -= pointer.length;
+      return writeOf(change, pointer);
     });
     if (payloads.size > 0) {
       await Promise.all([...payloads].map(([name, text]) => this.#backend.payloads.write(name, text)));
@@ -126,8 +143,11 @@ export class Store {
   }
 
   async #decode<T>({ key, value, version }: Row): Promise<Stored<T>> {
-    const text = value.startsWith('"') ? await this.#expand(JSON.parse(value) as string) : value;
-    return { key, version, record: parseJson(text) as T };
+    if (!value.startsWith('"')) return { key, version, record: parseJson(value) as T };
+    const [pointer = "", abstract] = (JSON.parse(value) as string).split(BEFORE_ABSTRACT);
+    if (abstract && this.#isAbridged)
+      return { ...(parseJson(abstract) as unknown as Stored<T>), key, version };
+    return { key, version, record: parseJson(await this.#expand(pointer)) as T };
   }
 
   async #expand(pointer: string): Promise<string> {

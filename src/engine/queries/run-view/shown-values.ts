@@ -1,0 +1,144 @@
+// Inputs, outputs, items and variables: as text, so that numbers stay exact, and cut off when they are large.
+import { initialValue } from "../../../definitions/arguments.ts";
+import type { Declaration } from "../../../definitions/model.ts";
+import type { Failure, RunRequest, StoredVariable } from "../../../pipelines/model.ts";
+import { appendedKey, itemsKey, RETURN_VALUE_KEY, variableKey } from "../../../pipelines/record-keys.ts";
+import { MASK } from "../../../pipelines/redaction.ts";
+import { stringifyJson } from "../../../values/json.ts";
+import { jsonChars, shorten } from "../../../values/shorten.ts";
+import type { Value } from "../../../values/value.ts";
+import { AFTER_ALL, type Stored } from "../../storage/store.ts";
+import { activityRunRecord, shownValue } from "../records.ts";
+import type { ViewedRun } from "./viewed-run.ts";
+
+export interface ShownValue {
+  /** JSON, laid out for reading. */
+  text: string;
+  /** Set if `text` is only a part. The whole is about this long, or longer where `isAtLeast`. */
+  cut?: { chars: number; isAtLeast?: boolean };
+}
+
+export interface ActivityDetail {
+  activityRunId: string;
+  linkedServiceName: string;
+  input?: ShownValue;
+  output?: ShownValue;
+  userProperties?: ShownValue;
+  error?: Failure;
+  warnings: string[];
+}
+
+/** A masked value. With `cut`, it is only the part that was read. */
+export interface ReadValue {
+  value: Value;
+  cut?: ShownValue["cut"];
+}
+
+const SHOWN_CHARS = 12_000;
+const SHOWN_ITEM_CHARS = 600;
+const SHOWN_WARNINGS_CHARS = 8000;
+/** Parsing more would hold up the server. */
+const MAX_READ_ITEMS_CHARS = 8_000_000;
+export const SHOWN_APPENDS = 100;
+
+export function show({ value, cut }: ReadValue, maxChars = SHOWN_CHARS): ShownValue {
+  const part = shorten(value, maxChars);
+  return {
+    text: stringifyJson(part, "  "),
+    cut: cut ?? (part === value ? undefined : { chars: jsonChars(value) }),
+  };
+}
+
+function cutOf(row: Stored<unknown> | undefined, field: string): ShownValue["cut"] {
+  const chars = row?.cutChars?.[field];
+  return chars === undefined ? undefined : { chars };
+}
+
+export async function detailOf(viewed: ViewedRun, key: string): Promise<ActivityDetail> {
+  const row = await viewed.activity(key);
+  const run = row.record;
+  const record = activityRunRecord(viewed.head.request, key, run);
+  // An abstract may have lost some of the secrets that the output has to be searched for.
+  const secretFields = run.secureInput ? ["input", "secureParts", "concealedKeys"] : ["concealedKeys"];
+  const isUnsearched = !run.secureOutput && secretFields.some((field) => cutOf(row, field));
+  const shown = (field: "input" | "output" | "userProperties", isMasked = false): ShownValue =>
+    show({ value: record[field], cut: isMasked ? undefined : cutOf(row, field) });
+  const withheld = { text: "", cut: cutOf(row, "output") ?? { chars: jsonChars(run.output) } };
+  return {
+    activityRunId: record.activityRunId,
+    linkedServiceName: record.linkedServiceName,
+    input: run.input && shown("input", run.secureInput),
+    output: run.output && (isUnsearched ? withheld : shown("output", run.secureOutput)),
+    userProperties: run.userProperties && shown("userProperties"),
+    error: run.error,
+    warnings: shorten(record.warnings, SHOWN_WARNINGS_CHARS) as string[],
+  };
+}
+
+export async function readItems(viewed: ViewedRun, loopKey: string): Promise<ReadValue> {
+  if ((await viewed.activity(loopKey)).record.secureInput) return { value: MASK };
+  const row = await viewed.store.get<Value[]>(viewed.partition, itemsKey(loopKey));
+  return { value: row?.record ?? [], cut: cutOf(row, "") };
+}
+
+/** Null for an item that is not known: an Until has none, and a very long list is not read. */
+export async function itemsOf(
+  abridged: ViewedRun,
+  whole: ViewedRun,
+  loopKey: string,
+  iterations: number[],
+): Promise<(ShownValue | null)[]> {
+  const first = await readItems(abridged, loopKey);
+  const { value: items, cut } =
+    first.cut && first.cut.chars <= MAX_READ_ITEMS_CHARS ? await readItems(whole, loopKey) : first;
+  return iterations.map((iteration) => {
+    const item = Array.isArray(items) ? items[iteration] : items;
+    // The last item of an abstract may be a part of one.
+    if (item === undefined || (cut && Array.isArray(items) && iteration === items.length - 1)) return null;
+    return show({ value: shownValue("item", item) }, SHOWN_ITEM_CHARS);
+  });
+}
+
+export function readParameters({ parameters, secureParameters }: RunRequest): Map<string, ReadValue> {
+  const entries = Object.entries(parameters).map(([name, value]): [string, ReadValue] => {
+    return [name, { value: shownValue(name, value, secureParameters.includes(name)) }];
+  });
+  return new Map(entries);
+}
+
+export async function readVariable(
+  { store, partition }: ViewedRun,
+  declaration: Declaration,
+  position: number,
+  limit?: number,
+): Promise<ReadValue> {
+  const set = await store.get<StoredVariable>(partition, variableKey(position));
+  const { sequence = 0, value = initialValue(declaration) } = set?.record ?? {};
+  // Appends from before it was last set do not count.
+  const range = {
+    from: appendedKey(position, sequence),
+    before: `${variableKey(position)}|${AFTER_ALL}`,
+    limit,
+  };
+  const appended = declaration.type === "Array" ? await store.scan<StoredVariable>(partition, range) : [];
+  const rows = set ? [set, ...appended] : appended;
+  if (rows.some(({ record }) => record.secure)) return { value: MASK };
+
+  // What was appended must not seem to follow on from a list that has lost its end.
+  const items = cutOf(set, "value") ? [] : appended.map(({ record }) => record.value);
+  const joined = items.length > 0 ? [...(Array.isArray(value) ? value : []), ...items] : value;
+  const chars = rows.reduce(
+    (sum, row) => sum + (cutOf(row, "value")?.chars ?? jsonChars(row.record.value)),
+    0,
+  );
+  const isAtLeast = appended.length === limit;
+  const isCut = isAtLeast || rows.some((row) => cutOf(row, "value"));
+  return { value: shownValue(declaration.name, joined), cut: isCut ? { chars, isAtLeast } : undefined };
+}
+
+export async function readReturnValue({ store, partition }: ViewedRun): Promise<ReadValue | undefined> {
+  const row = await store.get<StoredVariable>(partition, RETURN_VALUE_KEY);
+  if (!row) return undefined;
+  const { value, secure } = row.record;
+  return { value: shownValue("returnValue", value, secure), cut: secure ? undefined : cutOf(row, "value") };
+}
