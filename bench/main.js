@@ -8,6 +8,8 @@ const BENCHMARKS = [
   "orchestration",
   "scale",
   "storage-calls",
+  "bill",
+  "features",
   "triggers",
   "queries",
   "commands",
