@@ -15,7 +15,6 @@ import { withBlobSources } from "./blob-sources.ts";
 import { type Log, logEvent, loggingObserver } from "./logging.ts";
 import { type AnswerOwnCall, withOwnApi } from "./own-api.ts";
 import { publisher } from "./publisher.ts";
-import { namingRoles } from "./storage-roles.ts";
 
 /** A third of the lease is the allowance for instances' clocks to differ. */
 const AZURE_TIMING: Timing = { leaseMs: 30_000, pollMs: 2000 };
@@ -47,7 +46,7 @@ export async function openOnAzure(
     access,
   );
   const engine: Engine = await openEngine({
-    backend: namingRoles(openAzureBackend({ env })),
+    backend: openAzureBackend({ env }),
     clock: systemClock,
     timing: AZURE_TIMING,
     jobsAtOnce: LARGE_COPIES_AT_ONCE,

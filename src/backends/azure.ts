@@ -4,12 +4,16 @@ import type { ContainerClient } from "@azure/storage-blob";
 import { QueueServiceClient, type QueueClient } from "@azure/storage-queue";
 import { messageOf, UserError } from "../values/errors.ts";
 import { storageAccount, type StorageAccount } from "./azure-account.ts";
+import { explainingFailures } from "./azure-failures.ts";
 import { azureMessages } from "./azure-messages.ts";
 import { azureNames } from "./azure-names.ts";
 import { azurePayloads } from "./azure-payloads.ts";
 import { azureRows } from "./azure-rows.ts";
 import type { Backend } from "./backend.ts";
 import { withLimits } from "./limits.ts";
+
+/** The queue and blob SDKs would otherwise keep a caller waiting for many times as long as the table SDK. */
+const BRIEF_RETRIES = { retryOptions: { retryDelayInMs: 500 } };
 
 export interface AzureBackendOptions {
   /** The app's settings. */
@@ -31,13 +35,14 @@ export function openAzureBackend({ env, credential }: AzureBackendOptions): Back
     return queue;
   }
 
-  return withLimits({
+  const backend = explainingFailures({
     rows: azureRows(table),
     messages: azureMessages(queueNamed),
     payloads: azurePayloads(() => openContainer(account, names.container)),
     // The SDKs share kept-alive connections across the process, and idle ones do not hold it open.
     close: () => Promise.resolve(),
   });
+  return withLimits(backend);
 }
 
 function openClients(
@@ -48,7 +53,7 @@ function openClients(
     if ("urls" in account) {
       return {
         table: new TableClient(account.urls.table, tableName, account.credential),
-        queueService: new QueueServiceClient(account.urls.queue, account.credential),
+        queueService: new QueueServiceClient(account.urls.queue, account.credential, BRIEF_RETRIES),
       };
     }
     return {
@@ -56,7 +61,7 @@ function openClients(
       table: TableClient.fromConnectionString(account.connectionString, tableName, {
         allowInsecureConnection: true,
       }),
-      queueService: QueueServiceClient.fromConnectionString(account.connectionString),
+      queueService: QueueServiceClient.fromConnectionString(account.connectionString, BRIEF_RETRIES),
     };
   } catch (error) {
     throw new UserError(
@@ -72,7 +77,7 @@ async function openContainer(account: StorageAccount, name: string): Promise<Con
   const { BlobServiceClient } = await import("@azure/storage-blob");
   const service =
     "urls" in account
-      ? new BlobServiceClient(account.urls.blob, account.credential)
-      : BlobServiceClient.fromConnectionString(account.connectionString);
+      ? new BlobServiceClient(account.urls.blob, account.credential, BRIEF_RETRIES)
+      : BlobServiceClient.fromConnectionString(account.connectionString, BRIEF_RETRIES);
   return service.getContainerClient(name);
 }

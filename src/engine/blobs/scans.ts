@@ -2,6 +2,7 @@
 // a slow store holds up nothing else, and need no lease: of two that overlap, the first to end is kept.
 import { setMaxListeners } from "node:events";
 import { waitAtMost } from "../../backends/clock.ts";
+import { StateUnavailable } from "../../backends/unavailable.ts";
 import type { Factory } from "../../definitions/model.ts";
 import type { BlobEventsTrigger } from "../../definitions/trigger-model.ts";
 import { digest } from "../../values/digest.ts";
@@ -195,7 +196,8 @@ export class Scans {
       failPass(scan, visit.everyMs, nowMs);
       if (nowMs - (scan.reportedAtMs ?? -Infinity) < REPORT_EVERY_MS) return;
       scan.reportedAtMs = nowMs;
-      this.#report(name, error instanceof UserError ? withAdvice(error, source, name) : error);
+      const isOfTheStore = error instanceof UserError && !(error instanceof StateUnavailable);
+      this.#report(name, isOfTheStore ? withAdvice(error, source, name) : error);
     }
   }
 
