@@ -2,6 +2,7 @@ import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import Database from "libsql";
 import { messageOf, UserError } from "../values/errors.ts";
+import { StateUnavailable } from "./unavailable.ts";
 
 const SCHEMA_VERSION = 1;
 const SCHEMA = `
@@ -17,7 +18,7 @@ const SCHEMA = `
 
 /** The size of write-ahead log at which it is folded into the main file. */
 export const MAX_LOG_BYTES = 4 * 1024 * 1024;
-const LOCK_WAIT_MS = 30_000;
+export const LOCK_WAIT_MS = 30_000;
 
 /** Opens the SQLite file, or creates it, as the schema `state`. */
 export function openStateFile(file: string): Database.Database {
@@ -74,7 +75,7 @@ function enterWalMode(database: Database.Database): void {
       database.exec("PRAGMA state.journal_mode = WAL");
       return;
     } catch (error) {
-      if (!codeOf(error).startsWith("SQLITE_BUSY") || performance.now() > deadlineMs) throw error;
+      if (!isLocked(error) || performance.now() > deadlineMs) throw error;
     }
   }
 }
@@ -82,13 +83,17 @@ function enterWalMode(database: Database.Database): void {
 /** Says which file failed, and what to do about it. */
 export function storageError(file: string, error: unknown): UserError {
   const message = `Cannot use the state in ${file}: ${messageOf(error)}. ${fixFor(codeOf(error))}`;
-  return new UserError("StateUnavailable", message, { cause: error });
+  return new StateUnavailable(message, error);
 }
 
 function fixFor(code: string): string {
   if (/^SQLITE_BUSY/.test(code)) return "Another process has kept it locked; resume or stop that process.";
   if (/^SQLITE_(CORRUPT|NOTADB)/.test(code)) return "Restore the file, or choose another folder with --home.";
   return "Check that the disk has free space and the folder is writable, or choose another with --home.";
+}
+
+export function isLocked(error: unknown): boolean {
+  return codeOf(error).startsWith("SQLITE_BUSY");
 }
 
 function codeOf(error: unknown): string {

@@ -1,8 +1,18 @@
 import { statSync } from "node:fs";
 import type Database from "libsql";
-import { closeStateFile, MAX_LOG_BYTES, openStateFile, storageError } from "./embedded-file.ts";
+import {
+  closeStateFile,
+  isLocked,
+  LOCK_WAIT_MS,
+  MAX_LOG_BYTES,
+  openStateFile,
+  storageError,
+} from "./embedded-file.ts";
 
 const MEASURE_LOG_EVERY_MS = 10;
+/** SQLite waits for a lock with the whole process standing still, so a long wait is made of short ones. */
+const LOCK_TRY_MS = 100;
+const LOCK_PAUSE_MS = 10;
 
 type Argument = string | number;
 
@@ -35,6 +45,7 @@ export class EmbeddedStore {
   constructor(file: string) {
     this.#file = file;
     this.#database = openStateFile(file);
+    this.#database.exec(`PRAGMA busy_timeout = ${LOCK_TRY_MS}`);
     this.#commit = this.prepare("COMMIT");
   }
 
@@ -76,7 +87,8 @@ export class EmbeddedStore {
 
   close(): void {
     if (!this.#database.open) return;
-    this.#flush();
+    this.#database.exec(`PRAGMA busy_timeout = ${LOCK_WAIT_MS}`);
+    this.#flush(-Infinity);
     closeStateFile(this.#database);
   }
 
@@ -84,7 +96,7 @@ export class EmbeddedStore {
     if (!this.#database.open) throw new Error("it has been closed");
   }
 
-  #flush(): void {
+  #flush(giveUpAtMs = performance.now() + LOCK_WAIT_MS): void {
     const group = this.#pending;
     const needsSync = this.#pendingNeedsSync;
     if (group.length === 0) return;
@@ -96,6 +108,11 @@ export class EmbeddedStore {
       this.#setSyncing(needsSync);
       for (const acknowledge of this.#transact(group)) acknowledge();
     } catch (error) {
+      if (isLocked(error) && performance.now() < giveUpAtMs) {
+        [this.#pending, this.#pendingNeedsSync] = [group, needsSync];
+        setTimeout(() => this.#flush(giveUpAtMs), LOCK_PAUSE_MS);
+        return;
+      }
       const failure = storageError(this.#file, error);
       for (const change of group) change.reject(failure);
     }

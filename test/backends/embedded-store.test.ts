@@ -1,13 +1,15 @@
 import { join } from "node:path";
 import Database from "libsql";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { EmbeddedStore } from "../../src/backends/embedded-store.ts";
 import { scratchFolder } from "../support/activity-context.ts";
 
 test("after a change has given up on a lock, reads see what its holder commits", async () => {
   const file = join(scratchFolder(), "state.db");
   const store = new EmbeddedStore(file);
-  store.prepare("PRAGMA busy_timeout = 1").first();
+  let nowMs = 0;
+  const hastened = vi.spyOn(performance, "now").mockImplementation(() => (nowMs += 5000));
+  onTestFinished(() => hastened.mockRestore());
   const select = store.prepare("SELECT count(*) FROM payloads");
   const count = () => store.read(() => select.first()[0]);
   const holder = new Database(file);
