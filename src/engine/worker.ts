@@ -30,7 +30,7 @@ export async function startWorker(options: EngineOptions, idleMs: number): Promi
   const engine = await openEngine({ ...options, backend: { ...backend, messages } satisfies Backend });
 
   async function handle(delivery: Delivery): Promise<void> {
-    await engine.handleMessage(JSON.parse(delivery.body), delivery.deliveryCount > MAX_DELIVERIES);
+    await engine.handleMessage(parsed(delivery.body), delivery.deliveryCount > MAX_DELIVERIES);
     await delivery.complete();
   }
 
@@ -86,4 +86,13 @@ export async function startWorker(options: EngineOptions, idleMs: number): Promi
       await Promise.all(handling);
     },
   };
+}
+
+/** Garbage goes on as text, as it does on Azure, for the engine to drop. */
+function parsed(body: string): unknown {
+  try {
+    return JSON.parse(body);
+  } catch {
+    return body;
+  }
 }
