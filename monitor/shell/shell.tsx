@@ -1,31 +1,23 @@
-import "./shell.css";
 import type { ReactNode } from "react";
-import { Link, Route, Switch, useLocation } from "wouter";
+import { Link, Route, Switch } from "wouter";
+import { RunPage } from "../run/run-page.tsx";
+import { OverviewPage } from "../overview/overview-page.tsx";
+import { PipelinePage } from "../pipelines/pipeline-page.tsx";
+import { PipelinesPage } from "../pipelines/pipelines-page.tsx";
+import { RunsPage } from "../runs/runs-page.tsx";
 import { Page } from "../ui/page.tsx";
 import { Empty } from "../ui/states.tsx";
-import logo from "./logo.svg";
-
-const SECTIONS = { "/": "Overview" };
+import { Frame } from "./frame.tsx";
 
 export function Shell(): ReactNode {
-  const [path] = useLocation();
-  const section = `/${path.split("/")[1]}`;
   return (
-    <>
-      <header className="top-bar">
-        <Link href="/" className="brand">
-          <img src={logo} alt="" /> Millrace
-        </Link>
-        <nav aria-label="Sections">
-          {Object.entries(SECTIONS).map(([address, label]) => (
-            <Link key={address} href={address} aria-current={address === section ? "page" : undefined}>
-              {label}
-            </Link>
-          ))}
-        </nav>
-      </header>
-      <main>
+<Frame>
         <Switch>
+<Route path="/" component={OverviewPage} />
+<Route path="/runs" component={RunsPage} />
+<Route path="/pipelines" component={PipelinesPage} />
+<Route path="/pipelines/:name">{({ name }) => <PipelinePage name={name} />}</Route>
+          <Route path="/runs/:id">{({ id }) => <RunPage runId={id} />}</Route>
           <Route>
             <Page title="No such page">
               <Empty title="The monitor has no page at this address.">
@@ -34,7 +26,6 @@ export function Shell(): ReactNode {
             </Page>
           </Route>
         </Switch>
-      </main>
-    </>
+      </Frame>
   );
 }

@@ -7,6 +7,7 @@ import {
   Clock,
   LoaderCircle,
   type LucideIcon,
+  TimerOff,
   TriangleAlert,
 } from "lucide-react";
 import type { ReactNode } from "react";
@@ -24,6 +25,7 @@ interface Look {
 const LOOKS = new Map<string, Look>([
   ["succeeded", { label: "Succeeded", tone: "good", Icon: CircleCheck }],
   ["failed", { label: "Failed", tone: "bad", Icon: CircleX }],
+  ["timedout", { label: "Timed out", tone: "bad", Icon: TimerOff }],
   ["inprogress", { label: "In progress", tone: "busy", Icon: LoaderCircle }],
   ["queued", { label: "Queued", tone: "waiting", Icon: Clock }],
   ["waiting", { label: "Waiting", tone: "waiting", Icon: Clock }],

@@ -1,6 +1,6 @@
 // What the page of one run asks for. Each answer costs what it shows, however long the run or large its values.
 import type { Plan } from "../../../pipelines/plan.ts";
-import { loopsAround } from "../../../pipelines/record-keys.ts";
+import { loopsAround, readActivityKey, ROOT_FRAME } from "../../../pipelines/record-keys.ts";
 import { UserError } from "../../../values/errors.ts";
 import { formatInstant } from "../../../values/timestamp.ts";
 import type { Value } from "../../../values/value.ts";
@@ -40,6 +40,8 @@ export interface RunView extends FrameView {
   now: string;
   /** For a rerun that keeps earlier results. */
   recovery?: { referenceRunId: string; startActivity?: string };
+  /** For a child run: where in its parent it was started. */
+  callerFrame?: string;
   cause?: Cause;
   wait?: RunWait;
 }
@@ -81,7 +83,7 @@ export class RunViews {
   async view(runId: string): Promise<RunView> {
     const viewed = await this.#open(runId);
     const [frame, cause, wait] = await Promise.all([
-      this.#frame(viewed, ""),
+      this.#frame(viewed, ROOT_FRAME),
       causeOf(viewed),
       waitOf(viewed),
     ]);
@@ -93,6 +95,7 @@ export class RunViews {
       run,
       now: formatInstant(this.#runtime.clock.now()),
       recovery: request.recovery,
+      callerFrame: request.parent && readActivityKey(request.parent.activityKey).frameId,
       cause,
       wait,
     };
