@@ -5,6 +5,7 @@ import { dirname, join, posix } from "node:path";
 import { UserError } from "../values/errors.ts";
 import { didYouMean } from "../values/nearest-name.ts";
 import { DAY_MS } from "../values/timestamp.ts";
+import { type TestProject, testProjectFor } from "./template-tests.ts";
 
 const MANIFEST = "template.json";
 const DATA_FOLDER = "data";
@@ -36,6 +37,13 @@ export interface NextCommand {
   words: string[];
 }
 
+export interface NextSteps {
+  /** Millrace's own, which try the factory out. */
+  commands: NextCommand[];
+  /** Those that run its tests, from within its folder. */
+  testCommands: string[];
+}
+
 export function listTemplates(packageFolder: string): { name: string; summary: string }[] {
   const root = join(packageFolder, "templates");
   return readdirSync(root)
@@ -47,10 +55,11 @@ export function listTemplates(packageFolder: string): { name: string; summary: s
     });
 }
 
-/** Writes all of it or nothing, and touches nothing that is there. Gives the commands that try it out. */
-export async function writeTemplate(options: TemplateOptions): Promise<NextCommand[]> {
+/** Writes all of it or nothing, and touches nothing that is there. */
+export async function writeTemplate(options: TemplateOptions): Promise<NextSteps> {
   const { folder } = options;
-  const { manifest, files } = readTemplate(options);
+  const project = testProjectFor(options.packageFolder, folder);
+  const { manifest, files } = readTemplate(options, project);
   const entries = new Set([DATA_FOLDER, ...[...files.keys()].map((path) => path.replace(/\/.*/, ""))]);
   refuseToOverwrite(folder, [...entries]);
   try {
@@ -68,7 +77,7 @@ export async function writeTemplate(options: TemplateOptions): Promise<NextComma
     for (const entry of entries) rmSync(join(folder, entry), { recursive: true, force: true });
     throw error;
   }
-  return commandsOf(manifest, folder);
+  return { commands: commandsOf(manifest, folder), testCommands: project.commands };
 }
 
 /** Runs a file of T-SQL on one of a written template's databases. */
@@ -89,7 +98,10 @@ function refuseToOverwrite(folder: string, entries: string[]): void {
 }
 
 /** `files` has the text of each file to write, by its path with forward slashes. */
-function readTemplate({ packageFolder, name, nowMs }: TemplateOptions): {
+function readTemplate(
+  { packageFolder, name, nowMs }: TemplateOptions,
+  project: TestProject,
+): {
   manifest: Manifest;
   files: Map<string, string>;
 } {
@@ -104,7 +116,7 @@ function readTemplate({ packageFolder, name, nowMs }: TemplateOptions): {
     readFileSync(join(packageFolder, path), "utf8").replace(SAMPLE_DAY, (_, separator: string) =>
       yesterday.replaceAll("-", separator),
     );
-  const files = new Map<string, string>();
+  const files = new Map(project.files);
   function add(target: string, source: string): void {
     const path = join(packageFolder, source);
     if (statSync(path).isFile()) files.set(target, read(source));
@@ -123,7 +135,10 @@ function readTemplate({ packageFolder, name, nowMs }: TemplateOptions): {
     ({ purpose, words }) => `# ${purpose}\nmillrace ${words.join(" ")}`,
   );
   const trial = `## Try it\n\nIn this folder:\n\n\`\`\`sh\n${steps.join("\n")}\n\`\`\`\n`;
-  files.set("README.md", [files.get("README.md"), trial, read("templates/common/README.md")].join("\n"));
+  const common = read("templates/common/README.md").replace("{test commands}", () =>
+    project.commands.join("\n"),
+  );
+  files.set("README.md", [files.get("README.md"), trial, common].join("\n"));
   return { manifest, files };
 }
 

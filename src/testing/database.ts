@@ -39,9 +39,10 @@ export function databaseFor(stage: Stage, linkedService: string, given: object):
     },
     async read(table) {
       const name = parseSqlName(table);
-      const key = (await (await open()).describe(name, signal))?.primaryKey ?? [];
-      const order = key.length > 0 ? ` ORDER BY ${key.map(quoteIdentifier).join(", ")}` : "";
-      return query(`SELECT * FROM ${quoteName(name)}${order}`);
+      const { primaryKey = [], columns = [] } = (await (await open()).describe(name, signal)) ?? {};
+      // An upsert moves rows, so a table with no key needs an order too.
+      const order = primaryKey.length > 0 ? primaryKey : columns.map((column) => column.name);
+      return query(`SELECT * FROM ${quoteName(name)} ORDER BY ${order.map(quoteIdentifier).join(", ") || 1}`);
     },
   };
 }

@@ -131,6 +131,6 @@ export interface Database {
   runFile(file: LocalPath): Promise<void>;
   /** Adds rows. A table that is missing is made from them. */
   put(table: string, rows: readonly object[]): Promise<void>;
-  /** In the order of the primary key, if there is one. */
+  /** In the order of the primary key, or else of all the columns. */
   read<Row = DataObject>(table: string): Promise<Row[]>;
 }

@@ -8,7 +8,7 @@ import { databaseFor } from "./database.ts";
 import type { FactoryOptions, LocalPath, TestFactory } from "./factory-types.ts";
 import { filesOf } from "./files.ts";
 import { loadIsolated } from "./isolation.ts";
-import { datasetOf } from "./rows.ts";
+import { datasetFor } from "./rows.ts";
 import { runCalls } from "./runs.ts";
 import { Stage } from "./stage.ts";
 import type { Stub } from "./stub-types.ts";
@@ -58,7 +58,7 @@ function assemble(stage: Stage, removeHome: () => Promise<void>): TestFactory {
     clock: clockOf(stage),
     triggers: triggersOf(stage),
     files: filesOf(stage),
-    dataset: (name, parameters = {}) => datasetOf(stage, name, parameters),
+    dataset: (name, parameters = {}) => datasetFor(stage, name, parameters),
     database: (linkedService, parameters = {}) => databaseFor(stage, linkedService, parameters),
     close,
     [Symbol.asyncDispose]: close,

@@ -4,7 +4,6 @@ import { cp } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { readFactoryFiles } from "../app/packaging/factory-files.ts";
 import { writeJson } from "../app/packaging/files.ts";
-import { revealSecret } from "../connectors/bindings.ts";
 import { createConnections } from "../connectors/connections.ts";
 import type { ConnectionOptions } from "../connectors/connector.ts";
 import { parseUrl } from "../connectors/http/addresses.ts";
@@ -54,7 +53,7 @@ export async function loadIsolated(path: string, home: string, options: FactoryO
   factory.settings.baseFolder = written.baseFolder;
 
   const access: ConnectionOptions = { mode: "local", home, settings: factory.settings, env: process.env };
-  const http = new ConfinedHttpClient(access, originsIn(given, access));
+  const http = new ConfinedHttpClient(access, originsIn(given));
   return { factory, connections: { ...createConnections(access), http } };
 }
 
@@ -135,11 +134,12 @@ async function parametersFileOf(
   return merged;
 }
 
-function originsIn(given: SettingsFile, access: ConnectionOptions): Set<string | undefined> {
+function originsIn(given: SettingsFile): Set<string | undefined> {
   const origins = new Set<string | undefined>();
-  walk(given as ValueObject, (value) => {
-    const isText = typeof value === "string" || dig(value, "env") !== undefined;
-    if (isText) origins.add(parseUrl(revealSecret(value, access) ?? "")?.origin);
+  walk(given as ValueObject, (value, steps) => {
+    if (typeof value !== "string") return;
+    const fromEnvironment = steps.at(-1) === "env" ? process.env[value] : undefined;
+    origins.add(parseUrl(fromEnvironment ?? value)?.origin);
   });
   return origins;
 }

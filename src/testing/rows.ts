@@ -1,15 +1,18 @@
 // Rows go in through the real Copy and come out through the real Lookup, outside any run.
 import { Readable } from "node:stream";
+import { types } from "node:util";
 import type { ActivityContext } from "../activities/activity.ts";
 import { copy } from "../activities/copy.ts";
 import { lookup } from "../activities/lookup.ts";
+import { datasetOf } from "../activities/views.ts";
 import { vaultAccessOf } from "../app/vault-access.ts";
+import { findTableStore } from "../copy/tables/registry.ts";
 import { asList, asObject } from "../definitions/fields.ts";
 import { resolveDataset, type ResolvedDataset } from "../definitions/resolve.ts";
 import { seededRandom } from "../values/digest.ts";
 import { required } from "../values/errors.ts";
 import { stringifyJson } from "../values/json.ts";
-import { dig, findKey, type ValueObject } from "../values/value.ts";
+import { dig, findKey, property, type ValueObject } from "../values/value.ts";
 import { checkKeys, misuse, toData, toValueObject } from "./conversions.ts";
 import type { Dataset, DatasetOptions } from "./factory-types.ts";
 import type { Stage } from "./stage.ts";
@@ -17,7 +20,14 @@ import type { Stage } from "./stage.ts";
 /** A file server raises no events. No linked service can have this name. */
 const SCRATCH = { name: "<rows>", type: "FileServer", typeProperties: {} };
 
-export function datasetOf(stage: Stage, name: string, parameters: object): Dataset {
+const COLUMN_TYPES: Record<string, (value: unknown) => boolean> = {
+  Boolean: (value) => typeof value === "boolean",
+  Int64: (value) => typeof value === "bigint" || Number.isInteger(value),
+  Decimal: (value) => typeof value === "bigint" || typeof value === "number",
+  DateTime: types.isDate,
+};
+
+export function datasetFor(stage: Stage, name: string, parameters: object): Dataset {
   function resolved(options: DatasetOptions): ResolvedDataset {
     checkKeys(options, ["fileName"], "the options");
     const dataset = resolveNamed(stage, name, toValueObject(parameters, "the dataset's parameters"));
@@ -54,8 +64,27 @@ export async function putRows(stage: Stage, target: ResolvedDataset, rows: reado
     Readable.from([Buffer.from(text)]),
     context,
   );
-  const typeProperties = { source: {}, sink: { tableOption: "autoCreate" } };
+  const view = datasetOf({ position: 1 }, context);
+  const describe = findTableStore(view)?.describe?.(view);
+  const isNewTable = describe !== undefined && (await describe(context)) === undefined;
+  const mappings = Object.keys(blank).map((name) => ({
+    source: { name, type: typeOf(rows, name) },
+    sink: { name },
+  }));
+  const typeProperties = {
+    source: {},
+    sink: { tableOption: "autoCreate" },
+    ...(isNewTable && { translator: { mappings } }),
+  };
   await copy.run({ typeProperties, inputs: [{ position: 0 }], outputs: [{ position: 1 }] }, context);
+}
+
+/** JSON has no column types, and a table made from it would hold only text. */
+function typeOf(rows: readonly object[], column: string): string {
+  const values = rows.flatMap((row) => property(row as Record<string, unknown>, column) ?? []);
+  const [type = "String"] =
+    Object.entries(COLUMN_TYPES).find(([, fits]) => values.length > 0 && values.every(fits)) ?? [];
+  return type;
 }
 
 function resolveNamed(stage: Stage, name: string, parameters: ValueObject): ResolvedDataset {

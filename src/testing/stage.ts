@@ -2,19 +2,23 @@
 import pLimit from "p-limit";
 import { withOwnApi } from "../app/own-api.ts";
 import { Simulation } from "../app/simulation/simulation.ts";
+import { Catalog } from "../definitions/catalog.ts";
 import type { Factory } from "../definitions/model.ts";
+import type { PipelineRunRecord } from "../engine/queries/records.ts";
 import type { Deployment } from "../engine/runtime.ts";
 import { derivedId, seededRandom } from "../values/digest.ts";
 import { required, UserError } from "../values/errors.ts";
 import { accountOf } from "./account.ts";
 import { Activities } from "./activities.ts";
 import { misuse, timeText } from "./conversions.ts";
+import { Family } from "./family.ts";
 import { readRun } from "./read-run.ts";
 import type { Run } from "./results.ts";
 import { Stubs } from "./stubs.ts";
 
-/** Enough to poll every ten seconds for a day, and few enough to give up within a test's patience. */
-const MAX_CLOCK_MOVES = 10_000;
+/** Enough to poll every ten seconds for twelve hours, and few enough to give up within a test's patience. */
+const MAX_CLOCK_MOVES = 5000;
+const MAX_ACTIVITY_RUNS_IN_UNTIL = 2000;
 
 export class Stage {
   readonly stubs: Stubs;
@@ -24,7 +28,7 @@ export class Stage {
   readonly #complaints: unknown[] = [];
   /** Those that the test has started. The simulation hears of a run only once it leaves the queue. */
   readonly #startedIds = new Set<string>();
-  readonly #childIds = new Map<string, Set<string>>();
+  readonly #family = new Family();
   #idCount = 0;
   #opened: Simulation | undefined;
 
@@ -40,6 +44,7 @@ export class Stage {
       startMs,
       // Whatever lies outside the home, the test has bound itself.
       write: true,
+      untilLimit: MAX_ACTIVITY_RUNS_IN_UNTIL,
       signal: stage.#closing.signal,
       publicUrl: () => Promise.resolve("http://millrace.invalid"),
       standIns: {
@@ -49,19 +54,14 @@ export class Stage {
       },
       observer: {
         trouble: (_what, error) => stage.#complaints.push(error),
-        pipelineRun: ({ runId, invokedBy: { pipelineRunId: parent } }) => {
-          if (parent)
-            stage.#childIds.set(parent, (stage.#childIds.get(parent) ?? new Set<string>()).add(runId));
-        },
+        pipelineRun: (record) => stage.#noteRun(record),
       },
     });
     return stage;
   }
 
   private constructor(factory: Factory) {
-    this.stubs = new Stubs(factory);
-    this.stubs.onChange = (stubbed) =>
-      void (required(this.#opened, "the simulation").deployment.factory = stubbed);
+    this.stubs = new Stubs(factory, (stubbed) => this.#deploy(stubbed));
     this.#activities = new Activities({
       stubs: this.stubs,
       closing: this.#closing.signal,
@@ -98,7 +98,7 @@ export class Stage {
   }
 
   read(runId: string): Promise<Run> {
-    return readRun(this.simulation.store, runId, (parent) => [...(this.#childIds.get(parent) ?? [])]);
+    return readRun(this.simulation.store, runId, (parent) => this.#family.childrenOf(parent));
   }
 
   readAll(runIds: string[]): Promise<Run[]> {
@@ -164,11 +164,24 @@ export class Stage {
     await this.#inTurn(() => this.#opened?.halt());
   }
 
+  #noteRun(record: PipelineRunRecord): void {
+    const fault = this.#family.add(record);
+    if (fault === undefined) return;
+    this.#complaints.push(new UserError("NeverEnds", fault));
+    // A cancel would never catch up with the calls. With nothing to call, they all fail and unwind.
+    this.#deploy({ ...this.factory, pipelines: new Catalog() });
+  }
+
+  #deploy(factory: Factory): void {
+    required(this.#opened, "the simulation").deployment.factory = factory;
+  }
+
   #hasComplaint(): boolean {
     return this.#complaints.length + this.simulation.faults.length > 0;
   }
 
   #throwComplaint(): void {
+    if (this.#family.restartCount()) this.stubs.deploy();
     const faults = this.simulation.faults.splice(0).map((fault) => new UserError("NeverEnds", fault));
     for (const complaint of [...this.#complaints.splice(0), ...faults]) throw complaint;
   }

@@ -23,13 +23,13 @@ interface Entry {
 }
 
 export class Stubs {
-  /** Called with the factory as it must now be deployed. */
-  onChange: (factory: Factory) => void = () => {};
+  readonly #onDeploy: (stubbed: Factory) => void;
   readonly #factory: Factory;
   /** Newest first. */
   #entries: Entry[] = [];
 
-  constructor(factory: Factory) {
+  constructor(factory: Factory, onDeploy: (stubbed: Factory) => void) {
+    this.#onDeploy = onDeploy;
     this.#factory = factory;
   }
 
@@ -84,12 +84,17 @@ export class Stubs {
 
   #set(entries: Entry[]): void {
     this.#entries = entries;
+    this.deploy();
+  }
+
+  /** Hands over the factory as the stubs now make it. */
+  deploy(): void {
     const pipelines = [...this.#factory.pipelines].map((pipeline) =>
       this.isStubbed(pipeline.name, { name: "", type: PIPELINE_STUB })
         ? withStubbedBody(pipeline)
         : { ...pipeline, activities: this.#marked(pipeline.name, pipeline.activities) },
     );
-    this.onChange({ ...this.#factory, pipelines: new Catalog(pipelines) });
+    this.#onDeploy({ ...this.#factory, pipelines: new Catalog(pipelines) });
   }
 
   #marked(pipeline: string, activities: Activity[]): Activity[] {

@@ -1,11 +1,14 @@
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { expect, it } from "vitest";
-import { listTemplates } from "../../src/app/templates.ts";
+import { readFactoryFiles } from "../../src/app/packaging/factory-files.ts";
+import { listTemplates, writeTemplate } from "../../src/app/templates.ts";
 import { validateFactory } from "../../src/checks/validate.ts";
 import { loadFactory } from "../../src/definitions/load.ts";
 import { workspace } from "../support/cli.ts";
-import { filesIn, PACKAGE } from "./support.ts";
+import { writeJson } from "../support/factory.ts";
+import { scratchFolder } from "../testing/support.ts";
+import { filesIn, fromTemplate, PACKAGE } from "./support.ts";
 
 /** What the last command before `serve` prints, and how many files have been loaded by then. */
 const RESULTS = {
@@ -29,6 +32,7 @@ it.each(listTemplates(PACKAGE))("writes $name, whose printed commands work", asy
     .match(/(?<=^node .*main\.js"? ).*/gm)
     .map((line) => line.match(/"[^"]*"|\S+/g).map((word) => word.replaceAll('"', "")));
   expect(commands.pop()).toEqual(["serve", "my work/f"]);
+  expect(stdout).toContain('cd "my work/f"\nnpm install\nnpm test\n');
   let last;
   for (const words of commands) {
     last = await run(...words);
@@ -59,6 +63,41 @@ it("writes beside other files, and never over one", async () => {
   expect(readdirSync(join(folder, "taken"))).toEqual(["README.md"]);
   expect((await run("new", ".", "--template", "schedule")).status).toBe(0);
   expect(readFileSync(join(folder, "taken/README.md"), "utf8")).toBe("mine");
+});
+
+it("has the tests find the Millrace that is installed, and never ask a registry for it", async () => {
+  const root = scratchFolder();
+  const write = (path: string) =>
+    writeTemplate({ packageFolder: PACKAGE, name: "schedule", folder: join(root, path), nowMs: Date.now() });
+  const needs = (path: string) =>
+    JSON.parse(readFileSync(join(root, path, "package.json"), "utf8")).devDependencies;
+  writeJson(join(root, "project/package.json"), { devDependencies: { own: "1" } });
+  writeJson(join(root, "project/node_modules/millrace/package.json"), {});
+
+  const [, , { testCommands }] = [
+    await write("apart"),
+    await write("project/deep/f"),
+    await write("project"),
+  ];
+  expect(needs("apart")).toEqual({
+    millrace: `file:${PACKAGE.replaceAll("\\", "/")}`,
+    vitest: expect.any(String),
+  });
+  expect([Object.keys(needs("project/deep/f")), needs("project")]).toEqual([["vitest"], { own: "1" }]);
+  expect(testCommands).toEqual([
+    expect.stringMatching(/^npm install --save-dev "vitest@\S+"$/),
+    "npx vitest run",
+  ]);
+});
+
+it("keeps the tests and their packages out of what is checked and packaged", async () => {
+  const { folder } = await fromTemplate("schedule");
+  writeJson(join(folder, "node_modules/other/pipeline/Stray.json"), []);
+  const { factory, definitions } = readFactoryFiles(folder, {});
+  expect(validateFactory(factory).problems).toEqual([]);
+  expect(new Set(definitions.map(dirname))).toEqual(
+    new Set(["dataset", "linkedService", "pipeline", "trigger"]),
+  );
 });
 
 it("ships all that the templates are made of", () => {

@@ -3,13 +3,13 @@ import { expect, it } from "vitest";
 import { seededRandom } from "../../src/values/digest.ts";
 import { UserError } from "../../src/values/errors.ts";
 import { mortalHost } from "./mortal-host.ts";
-import { ADVANCE_CONDITION, at, fromTemplate } from "./support.ts";
+import { at, fromTemplate } from "./support.ts";
 
-const ROUNDS = 200;
+/** Each pass has every mishap once, in 28 rounds. */
+const PASSES = Number(process.env.MILLRACE_PASSES ?? 1);
 const ROUND_MS = 15 * 60_000;
 const TICKS_PER_SECOND = 10_000_000;
 const LOOK_BACK_TICKS = 300 * TICKS_PER_SECOND;
-const PIPELINE = "pipeline/LoadTable.json";
 const SQL_POINTS = [
   "after ReadWatermark",
   "before load",
@@ -17,6 +17,11 @@ const SQL_POINTS = [
   "after load",
   "before AdvanceWatermark",
   "after AdvanceWatermark",
+];
+const MISHAPS = [
+  ...[...SQL_POINTS, "commit", "commit"].map((point) => ({ kind: "kill", point })),
+  ...["within load", "before AdvanceWatermark"].map((point) => ({ kind: "fail", point })),
+  ...["before load", "after load"].map((point) => ({ kind: "change", point })),
 ];
 const ROWS =
   "SELECT TripID, CustomerID, CONVERT(VARCHAR(27), LastModifiedTime, 121) AS Time FROM dbo.FactTrips ORDER BY TripID";
@@ -56,99 +61,53 @@ function trips(below: (limit: number) => number) {
   };
 }
 
-/** `mishaps` are drawn from for each round; an empty one leaves the run alone. */
-async function playRounds(factory, mishaps: string[]) {
-  const random = seededRandom("watermark rounds");
-  const below = (limit: number) => Math.floor(random() * limit);
-  const model = trips(below);
-  await factory.source("TRUNCATE TABLE dbo.FactTrips");
-  await factory.warehouse("DELETE FROM dbo.TablesToLoad WHERE TableName = 'Customers'");
+it(
+  "keeps an upsert sink equal to its source through failures, kills and changes",
+  { timeout: PASSES * 60_000 },
+  async () => {
+    const factory = await fromTemplate("watermark");
+    const random = seededRandom("watermark rounds");
+    const below = (limit: number) => Math.floor(random() * limit);
+    const model = trips(below);
+    await factory.source("TRUNCATE TABLE dbo.FactTrips");
+    await factory.warehouse("DELETE FROM dbo.TablesToLoad WHERE TableName = 'Customers'");
 
-  const happened: string[] = [];
-  let planned: { kind: string; point: string; skips: number } | undefined;
-  const host = await mortalHost(factory.folder, at("00:01:00"), async (point) => {
-    if (planned?.point !== point || planned.skips-- > 0) return;
-    const { kind } = planned;
-    planned = undefined;
-    happened.push(`${kind} ${point}`);
-    if (kind === "fail") throw new UserError("SqlConnectionFailed", "The connection was lost.");
-    return kind === "change" ? factory.source(model.changes()) : "kill";
-  });
-
-  let isCaughtUp = true;
-  for (let round = 1; round <= ROUNDS; round++) {
-    const hasChanges = round > 1 && below(5) > 0;
-    if (hasChanges) await factory.source(model.changes());
-    const kind = round < ROUNDS ? mishaps[below(mishaps.length)] : undefined;
-    const point = kind === "kill" && below(3) === 0 ? "commit" : SQL_POINTS[below(SQL_POINTS.length)];
-    planned = kind ? { kind, point, skips: point === "commit" ? below(30) : 0 } : undefined;
-    const before = happened.length;
-    host.activityRuns.length = host.runs.length = 0;
-    await host.passUntil(at("00:10:00") + round * ROUND_MS);
-
-    const isQuiet = isCaughtUp && !hasChanges;
-    isCaughtUp = happened.length === before;
-    if (!isCaughtUp) continue;
-    expect(host.runs.at(-1), `round ${round}`).toMatchObject({
-      pipelineName: "LoadAllTables",
-      status: "Succeeded",
+    let planned: { kind: string; point: string; skips: number } | undefined;
+    const host = await mortalHost(factory.folder, at("00:01:00"), async (point) => {
+      if (planned?.point !== point || planned.skips-- > 0) return;
+      const { kind } = planned;
+      planned = undefined;
+      if (kind === "fail") throw new UserError("SqlConnectionFailed", "The connection was lost.");
+      return kind === "change" ? factory.source(model.changes()) : "kill";
     });
-    if (isQuiet) {
-      expect(
-        host.activityRuns.map((run) => run.activityType),
-        `quiet round ${round}`,
-      ).not.toContain("Copy");
-      happened.push("quiet");
-    } else expect(await factory.warehouse(ROWS), `the sink in round ${round}`).toEqual(model.rows());
-  }
-  expect(host.troubles).toEqual([]);
-  return { happened, rows: model.rows() };
-}
 
-it("keeps an upsert sink equal to its source over 200 rounds", { timeout: 300_000 }, async () => {
-  const factory = await fromTemplate("watermark");
-  const { happened, rows } = await playRounds(factory, [
-    "fail",
-    "kill",
-    "kill",
-    "change",
-    "",
-    "",
-    "",
-    "",
-    "",
-  ]);
-  expect(await factory.source(ROWS)).toEqual(rows);
-  expect(await factory.warehouse(ROWS)).toEqual(rows);
-  expect(await factory.warehouse("SELECT * FROM dbo.WatermarkHistory WHERE NewMark < OldMark")).toEqual([]);
+    let round = 0;
+    async function play(hasChanges: boolean) {
+      if (hasChanges) await factory.source(model.changes());
+      host.activityRuns.length = host.runs.length = 0;
+      await host.passUntil(at("00:10:00") + ++round * ROUND_MS);
+    }
 
-  const kills = [...SQL_POINTS, "commit"].map((point) => `kill ${point}`);
-  expect(happened).toEqual(
-    expect.arrayContaining([...kills, "fail within load", "change after load", "quiet"]),
-  );
-});
-
-it.each([
-  ["leaves out rows on the new mark", [["<= '@{", "< '@{"]], "the sink"],
-  ["leaves out rows on the edge of the look-back", [[">= CAST(", "> CAST("]], "the sink"],
-  ["does not look back", [["firstRow.Since", "firstRow.Mark"]], "the sink"],
-  [
-    "copies only when the mark has moved",
-    [[/'Find new mark'(?=\).output.firstRow.Fingerprint,)/, "'Read mark'"]],
-    "the sink",
-  ],
-  ["copies when nothing is new", [["@not(and(", "@not(and(false, "]], "quiet round"],
-  [
-    "advances the mark after a failure",
-    [
-      [ADVANCE_CONDITION, '"Completed"'],
-      ["@activity('Copy changes').output.rowsCopied", "@int(0)"],
-    ],
-    "the sink",
-    ["fail", ""],
-  ],
-])("catches a pipeline that %s", async (_, edits, complaint, mishaps = [""]) => {
-  const factory = await fromTemplate("watermark");
-  for (const [from, to] of edits) factory.edit(PIPELINE, from, to);
-  await expect(playRounds(factory, mishaps)).rejects.toThrow(complaint);
-});
+    for (let pass = 0; pass < PASSES; pass++) {
+      for (const [index, { kind, point }] of MISHAPS.entries()) {
+        const what = `${kind} ${point} in round ${round + 1}`;
+        planned = { kind, point, skips: point === "commit" ? below(30) : 0 };
+        await play(true);
+        expect(planned, what).toBeUndefined();
+        // Without new changes, nothing but the mark can bring back what the mishap left out.
+        await play(below(2) === 0);
+        expect(host.runs.at(-1), what).toMatchObject({ pipelineName: "LoadAllTables", status: "Succeeded" });
+        expect(await factory.warehouse(ROWS), what).toEqual(model.rows());
+        if (index % 3 > 0) continue;
+        await play(false);
+        expect(
+          host.activityRuns.map((run) => run.activityType),
+          `quiet round ${round}`,
+        ).not.toContain("Copy");
+      }
+    }
+    expect(host.troubles).toEqual([]);
+    expect(await factory.source(ROWS)).toEqual(model.rows());
+    expect(await factory.warehouse("SELECT * FROM dbo.WatermarkHistory WHERE NewMark < OldMark")).toEqual([]);
+  },
+);

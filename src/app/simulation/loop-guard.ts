@@ -4,15 +4,20 @@ import type { ActivityRunRecord } from "../../engine/queries/records.ts";
 /** Events that follow from events, at one instant, are not counted until their chain is this long. */
 const FREE_LINKS = 5;
 export const MAX_FIRINGS_IN_CHAINS = 500;
-export const MAX_ACTIVITY_RUNS_IN_UNTIL = 20_000;
+const MAX_ACTIVITY_RUNS_IN_UNTIL = 20_000;
 
 /** Counts what happens at one instant. */
 export class LoopGuard {
+  readonly untilLimit: number;
   #links = 0;
   readonly #firings = new Map<string, number>();
   /** The Untils in progress, by pipeline run. */
   readonly #untils = new Map<string, Set<string>>();
   readonly #activityRuns = new Map<string, number>();
+
+  constructor(untilLimit = MAX_ACTIVITY_RUNS_IN_UNTIL) {
+    this.untilLimit = untilLimit;
+  }
 
   /** For when the clock moves, or something from outside starts a new chain. */
   reset(): void {
@@ -39,7 +44,7 @@ export class LoopGuard {
       else if (untils.delete(activityRunId) && untils.size === 0) this.#untils.delete(pipelineRunId);
     }
     if (activityRunEnd === null || !this.#untils.has(pipelineRunId)) return false;
-    return count(this.#activityRuns, pipelineRunId) === MAX_ACTIVITY_RUNS_IN_UNTIL;
+    return count(this.#activityRuns, pipelineRunId) === this.untilLimit;
   }
 }
 

@@ -11,7 +11,7 @@ import type { ValueObject } from "../../values/value.ts";
 import { vaultAccessOf } from "../vault-access.ts";
 import { completeEvent } from "./arrivals.ts";
 import { BlobPaths } from "./blob-paths.ts";
-import { LoopGuard, MAX_ACTIVITY_RUNS_IN_UNTIL, MAX_FIRINGS_IN_CHAINS } from "./loop-guard.ts";
+import { LoopGuard, MAX_FIRINGS_IN_CHAINS } from "./loop-guard.ts";
 import { simulatedConnections } from "./stores.ts";
 import { VirtualClock } from "./virtual-clock.ts";
 import { type StandIns, VirtualHost } from "./virtual-host.ts";
@@ -26,6 +26,8 @@ export interface SimulationOptions extends Pick<Deployment, "factory" | "connect
   publicUrl: EngineOptions["publicUrl"];
   observer?: Observer;
   standIns?: StandIns;
+  /** The activity runs after which an Until that takes no time counts as endless. */
+  untilLimit?: number;
   /** Aborting makes `settle`, `advanceTo` and `playOut` return at once. Call `halt` afterwards. */
   signal?: AbortSignal;
 }
@@ -44,7 +46,7 @@ export class Simulation {
   readonly deployment: Pick<Deployment, "factory" | "connections">;
   readonly #options: SimulationOptions;
   readonly #clock: VirtualClock;
-  readonly #loops = new LoopGuard();
+  readonly #loops: LoopGuard;
   readonly #events: BlobEvent[] = [];
   #opened: VirtualHost | undefined;
   #wakesAtLastEnding = 0;
@@ -62,6 +64,7 @@ export class Simulation {
 
   private constructor(options: SimulationOptions) {
     this.#options = options;
+    this.#loops = new LoopGuard(options.untilLimit);
     this.#clock = new VirtualClock(options.startMs);
     this.paths = new BlobPaths(options.factory, options.startMs);
     const connections = simulatedConnections(options.connections, {
@@ -206,7 +209,7 @@ export class Simulation {
   #guardUntil(record: ActivityRunRecord): void {
     if (!this.#loops.isEndlessUntil(record)) return;
     this.faults.push(
-      `A run of "${record.pipelineName}" was cancelled at the limit of ${MAX_ACTIVITY_RUNS_IN_UNTIL} activity ` +
+      `A run of "${record.pipelineName}" was cancelled at the limit of ${this.#loops.untilLimit} activity ` +
         "runs in an Until that takes no time. The clock moves only while runs wait, so give the loop a Wait.",
     );
     this.#host.begin("Cancelling a run", this.engine.cancelRun(record.pipelineRunId, true));

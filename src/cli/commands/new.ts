@@ -1,9 +1,11 @@
+import { resolve } from "node:path";
 import type { Command } from "commander";
 import { UserError } from "../../values/errors.ts";
 import { EXIT } from "../exit-status.ts";
 import { examples, sharedOptions } from "../options.ts";
 import { packageFile } from "../package-file.ts";
-import { stderr, stdout, styled } from "../terminal.ts";
+import { stderr, stdout } from "../terminal.ts";
+import { styled } from "../text.ts";
 
 export function declareNew(program: Command): void {
   program
@@ -32,11 +34,15 @@ async function create(
     const next = await writeTemplate({ packageFolder, name, folder, nowMs: Date.now() });
     const { home } = sharedOptions(command);
     stdout.line(`Wrote the ${name} template to ${folder}. Its README.md says how it works.`);
-    for (const { purpose, words } of next) {
+    for (const { purpose, words } of next.commands) {
       stdout.line();
       stdout.line(styled("dim", `# ${purpose}`));
       stdout.line(commandText(...words, ...(home === undefined ? [] : ["--home", home])));
     }
+    stdout.line();
+    stdout.line(styled("dim", "# Run its tests, which are in factory.test.ts"));
+    if (resolve(folder) !== process.cwd()) stdout.line(`cd "${folder}"`);
+    for (const line of next.testCommands) stdout.line(line);
   } catch (error) {
     if (!(error instanceof UserError && error.code === "TemplateNotFound")) throw error;
     stderr.line(error.message);
