@@ -1,8 +1,8 @@
 import type { StoredVariable } from "../pipelines/model.ts";
-import { DETACHED_CHILDREN, RETURN_VALUE_KEY } from "../pipelines/record-keys.ts";
+import { AWAITED_CHILDREN, DETACHED_CHILDREN, RETURN_VALUE_KEY } from "../pipelines/record-keys.ts";
 import type { Scans } from "./blobs/scans.ts";
 import type { Gates } from "./gates.ts";
-import type { Jobs } from "./jobs/jobs.ts";
+import { JOBS, type Jobs } from "./jobs/jobs.ts";
 import { postNotice } from "./notices.ts";
 import { list } from "./queries/listings.ts";
 import type { Drivers } from "./runs/drivers.ts";
@@ -42,6 +42,10 @@ async function carryOutOne(
   errand: Errand,
 ): Promise<void> {
   const { store } = runtime;
+  async function cancelChildren(runId: string, prefix: string): Promise<void> {
+    for (const { record } of await store.under<{ runId: string }>(runPartition(runId), prefix))
+      await runs.cancel(record.runId, true);
+  }
   switch (errand.kind) {
     case "startRun":
       return runs.start(errand.request);
@@ -50,13 +54,11 @@ async function carryOutOne(
     case "cancelRun":
       return void (await runs.cancel(errand.runId, true, errand.by));
     case "cancelDetachedChildren":
-      for (const { record } of await store.under<{ runId: string }>(
-        runPartition(errand.runId),
-        DETACHED_CHILDREN,
-      )) {
-        await runs.cancel(record.runId, true);
-      }
-      return;
+      return cancelChildren(errand.runId, DETACHED_CHILDREN);
+    case "stopWhatItAwaits":
+      for (const { record } of await store.under<{ jobId: string }>(runPartition(errand.runId), JOBS))
+        await jobs.recall(record.jobId);
+      return cancelChildren(errand.runId, AWAITED_CHILDREN);
     case "queueJob":
       return jobs.queue(errand.jobId);
     case "recallJob":

@@ -11,6 +11,7 @@ import { formatInstant } from "../values/timestamp.ts";
 import type { Outcome } from "./outcome.ts";
 import { pipelineRunRecord } from "./queries/records.ts";
 import { type Runtime, WORK_QUEUE } from "./runtime.ts";
+import { datedOwner } from "./storage/dated-payloads.ts";
 import type { Errand } from "./storage/outbox.ts";
 
 export const NOTICES = "notices";
@@ -93,7 +94,7 @@ export function alertErrands(runtime: Runtime, triggerName: string, alert: Alert
 
 export async function postNotice({ store, messages }: Runtime, notice: Notice): Promise<void> {
   const noticeId = derivedId(notice.outcome.id, notice.target);
-  await store.put(NOTICES, noticeId, notice);
+  await store.commit(NOTICES, [{ kind: "put", key: noticeId, record: notice }], payloadOwnerOf(notice));
   await messages.send(WORK_QUEUE, JSON.stringify({ noticeId, tries: 0 } satisfies NoticeMessage));
 }
 
@@ -142,5 +143,13 @@ async function tryLater(runtime: Runtime, { noticeId, tries }: NoticeMessage): P
   await messages.send(WORK_QUEUE, again, Math.min(FIRST_PAUSE_MS * 2 ** tries, LONGEST_PAUSE_MS));
   // Counted only now, so that a crash in between loses no notice.
   const record = { ...stored.record, tries: tries + 1 };
-  await store.commit(NOTICES, [{ kind: "replace", key: noticeId, record, version: stored.version }]);
+  await store.commit(
+    NOTICES,
+    [{ kind: "replace", key: noticeId, record, version: stored.version }],
+    payloadOwnerOf(record),
+  );
+}
+
+function payloadOwnerOf({ outcome }: Notice): string {
+  return datedOwner(Date.parse(outcome.time));
 }

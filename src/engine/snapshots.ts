@@ -13,6 +13,7 @@ import { stringifyJson } from "../values/json.ts";
 import { DAY_MS } from "../values/timestamp.ts";
 import type { ValueObject } from "../values/value.ts";
 import { requireResource } from "./resources.ts";
+import { datedOwner } from "./storage/dated-payloads.ts";
 import type { Errand } from "./storage/outbox.ts";
 import { AFTER_ALL, asPut, type Store } from "./storage/store.ts";
 import { withholdSecrets } from "./withheld-secrets.ts";
@@ -69,19 +70,23 @@ export class Snapshots {
       const { snapshotId: id, createdAtMs } = errand.request;
       const taken = this.#taken.get(id);
       if (!taken || createdAtMs < taken.neededUntilMs) continue;
-      const neededUntilMs = createdAtMs + DAY_MS;
-      const rows = [
-        { key: id, record: taken.snapshot },
-        { key: NEEDS + id, record: { neededUntilMs } },
-      ];
-      await this.#store.commit(SNAPSHOTS, rows.map(asPut));
-      taken.neededUntilMs = neededUntilMs;
+      await this.#save(id, taken.snapshot, createdAtMs);
+      taken.neededUntilMs = createdAtMs + DAY_MS;
     }
   }
 
   /** For an old run that has not ended. */
-  keep(id: string, nowMs: number): Promise<void> {
-    return this.#store.put(SNAPSHOTS, NEEDS + id, { neededUntilMs: nowMs + DAY_MS });
+  async keep(id: string, nowMs: number): Promise<void> {
+    const stored = await this.#store.get<StoredSnapshot>(SNAPSHOTS, id);
+    if (stored) await this.#save(id, stored.record, nowMs);
+  }
+
+  async #save(id: string, snapshot: StoredSnapshot, atMs: number): Promise<void> {
+    const rows = [
+      { key: id, record: snapshot },
+      { key: NEEDS + id, record: { neededUntilMs: atMs + DAY_MS } },
+    ];
+    await this.#store.commit(SNAPSHOTS, rows.map(asPut), datedOwner(atMs));
   }
 
   /** Removes some that no run has needed since `floorMs`. Gives the cursor to go on from, if there are more. */

@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { sleep } from "../../src/backends/clock.ts";
 import { withFaults } from "../support/faults.ts";
 import { createMemoryBackend } from "../../src/backends/memory.ts";
 import { startTestEngine } from "../support/test-engine.ts";
@@ -45,6 +46,20 @@ describe("an idempotency key", () => {
     await clock.pass(2 * MINUTE);
     expect(await pipelineRuns()).toMatchObject([{ runId, status: "Succeeded" }]);
     expect(effects).toHaveLength(1);
+  });
+
+  it("wakes a run that was stored after its reminder was spent, by a call that then failed", async () => {
+    const clock = new VirtualClock();
+    let isFaulty = true;
+    const backend = withFaults(createMemoryBackend(clock), async ({ method, target }) => {
+      if (!isFaulty || method !== "commit" || !target.startsWith("run-")) return undefined;
+      isFaulty = false;
+      await sleep(clock, MINUTE);
+      return "loseReply";
+    });
+    const { engine, finish } = await startTestEngine({ pipelines }, { clock, backend });
+    await expect(clock.during(engine.createRun("Quick", asked))).rejects.toThrow("lost");
+    expect((await finish(await engine.createRun("Quick", asked), MINUTE)).status).toBe("Succeeded");
   });
 });
 

@@ -103,6 +103,52 @@ describe("a drain", () => {
     expect((await test.finish(runId, 10 * MINUTE)).status).toBe("Succeeded");
   });
 
+  describe("beside a write that stalls", () => {
+    /** The first commit that `isStalled` picks takes `stallMs` to reach storage. */
+    async function stalling(stallMs: number, isStalled) {
+      const clock = new VirtualClock();
+      const stored = createMemoryBackend(clock);
+      let hasStalled = false;
+      async function commit(partition, writes) {
+        if (!hasStalled && (hasStalled = writes.some(isStalled))) await sleep(clock, stallMs);
+        return stored.rows.commit(partition, writes);
+      }
+      const backend = { ...stored, rows: { ...stored.rows, commit } };
+      const start = () => startTestEngine(loading(), { clock, backend });
+      const asked = await start();
+      await clock.during(asked.worker.stop(0));
+      return { ...(await start()), drain: asked.engine.drain };
+    }
+    const startsActivity = ({ key }) => key.startsWith("a|");
+
+    it("gives workers time to hear of it, from when its order was stored", async () => {
+      const { clock, drain } = await stalling(25_000, ({ key }) => key === "drain");
+      expect((await clock.during(drain.begin(60))).state).toBe("Draining");
+      await clock.pass(20_000);
+      expect((await drain.status()).state).toBe("Drained");
+    });
+
+    it("holds a run whose lease was still on its way", async () => {
+      const { engine, clock, drain, effects } = await stalling(25_000, startsActivity);
+      await engine.createRun("Load");
+      await clock.pass(1000);
+      await drain.begin(60);
+      await clock.pass(21_000);
+      expect((await drain.status()).state).toBe("Drained");
+      await clock.pass(10 * MINUTE);
+      expect(effects).toEqual([]);
+    });
+
+    it("waits for a run whose reminder was put off before its lease arrived", async () => {
+      const { engine, clock, drain } = await stalling(10 * MINUTE, startsActivity);
+      const runId = await engine.createRun("Load");
+      await clock.pass(10 * MINUTE + 1000);
+      await drain.begin(60);
+      await clock.pass(21_000);
+      expect(await drain.status()).toMatchObject({ state: "Draining", busyRunIds: [runId] });
+    });
+  });
+
   it("keeps events, windows and asked-for runs until it is ended", async () => {
     const test = await startTriggers([windows({ startTime: "2026-01-01T00:00:00Z" }), onBlobs({}, "Drop")]);
     const { engine, clock, effects } = test;

@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { withFaults } from "../support/faults.ts";
 import { createMemoryBackend } from "../../src/backends/memory.ts";
 import { activity, pipeline, pipelineReference } from "../support/definitions.ts";
-import { startTestEngine, TIMING, work } from "../support/test-engine.ts";
+import { startTestEngine, TIMING, withOneQueue, work } from "../support/test-engine.ts";
 import { VirtualClock } from "../support/virtual-clock.ts";
 
 const NEVER = new Promise(() => {});
@@ -75,6 +75,19 @@ describe("after a crash", () => {
     const run = await current.finish(runId);
     expect(run.statuses).toEqual({ Hog: "Failed", Alert: "Succeeded" });
     expect(run.named("Hog").error.message).toContain("3 restarts");
+  });
+
+  test("one that is not repeatable, and was still waiting for memory, runs", async () => {
+    const { clock, worker } = sharedBackend();
+    const post = (name) => work(name, { seconds: 100, repeatable: false });
+    const resources = only(post("A"), post("B"), post("C"));
+    const first = await worker(resources, { memoryBudgetMb: 1 });
+    const runId = await first.engine.createRun("P");
+    await clock.pass(150_000);
+    first.crash();
+
+    const run = await (await worker(resources)).finish(runId);
+    expect(run.statuses).toEqual({ A: "Succeeded", B: "Failed", C: "Succeeded" });
   });
 
   test("a run whose wake was never sent is found through the agenda", async () => {
@@ -158,6 +171,32 @@ test("a holder sees a cancel from another worker while a long activity runs", as
   expect((await holder.engine.queries.pipelineRun(runId)).status).toBe("Cancelled");
 });
 
+test("a cancel that the holder has not seen yet keeps the next activity from acting", async () => {
+  const { clock, worker } = sharedBackend();
+  const holder = await worker(only(work("A", { seconds: 1 }), work("Post", {}, { after: "A" })));
+  const runId = await holder.engine.createRun("P");
+  await clock.pass(500);
+  await (await worker(only())).engine.cancelRun(runId, false);
+  expect((await holder.finish(runId)).statuses).toEqual({ A: "Succeeded", Post: "Cancelled" });
+  expect(holder.effects.map(({ name }) => name)).toEqual(["A"]);
+});
+
+test("one failed write of a child's definitions interrupts nothing", async () => {
+  const { backend, worker } = sharedBackend();
+  let writes = 0;
+  const flaky = withFaults(backend, ({ method, target }) =>
+    method === "commit" && target === "snapshots" && ++writes === 2 ? "fail" : undefined,
+  );
+  const call = activity("Call", "ExecutePipeline", { pipeline: pipelineReference("Child") }, { after: "A" });
+  const parent = pipeline("P", [
+    work("Post", { seconds: 60, repeatable: false }),
+    work("A", { seconds: 1 }),
+    call,
+  ]);
+  const { run } = await worker({ pipelines: [parent, pipeline("Child", [work("A")])] }, { backend: flaky });
+  expect([(await run("P")).status, writes]).toEqual(["Succeeded", 3]);
+});
+
 test("storage that is away for a moment does not restart a running activity", async () => {
   const { clock, backend, worker } = sharedBackend();
   let isAway = false;
@@ -188,7 +227,45 @@ test("a run that no worker can drive ends as Failed, and tells its parent", asyn
   expect(parent.named("Call").error.errorCode).toBe("Interrupted");
 });
 
+test("a run that is given up stops the children and jobs that it waits for, and no others", async () => {
+  const { clock, backend, worker } = sharedBackend();
+  const commit = async (partition, writes) => {
+    if (writes.some(({ key, value }) => key.startsWith("a|") && value.includes("Cursed")))
+      throw new Error("No.");
+    return backend.rows.commit(partition, writes);
+  };
+  const call = (name, waitOnCompletion) =>
+    activity(name, "ExecutePipeline", { pipeline: pipelineReference(name), waitOnCompletion });
+  const slow = (name, large = false) => work(name, { seconds: 3600, large });
+  const pause = activity("Pause", "Wait", { waitTimeInSeconds: 10 });
+  const activities = [call("Awaited", true), call("Detached", false), slow("Copy", true), pause];
+  const pipelines = [
+    pipeline("P", [...activities, work("Cursed", {}, { after: "Pause" })]),
+    ...["Awaited", "Detached"].map((name) => pipeline(name, [slow(name)])),
+  ];
+  const own = withOneQueue({ ...backend, rows: { ...backend.rows, commit } });
+  const { run, effects } = await worker({ pipelines }, { backend: own, jobsAtOnce: 1 });
+  expect((await run("P")).message).toContain("Workers failed");
+  await clock.pass(2 * 3600_000);
+  expect(effects.map(({ name }) => name)).toEqual(["Detached"]);
+});
+
 describe("a worker that leaves", () => {
+  test("does not begin an activity whose commit came back after the grace", async () => {
+    const { clock, worker } = sharedBackend();
+    const resources = only(
+      work("A", { seconds: 1 }),
+      work("B", { seconds: 600, repeatable: false }, { after: "A" }),
+    );
+    const first = await worker(resources);
+    const runId = await first.engine.createRun("P");
+    await clock.pass(500);
+    first.pause(3000);
+    await clock.pass(1000);
+    await clock.during(first.worker.stop(0), 10_000);
+    expect((await (await worker(resources)).finish(runId)).status).toBe("Succeeded");
+  });
+
   test("lets a short activity end, starts nothing more, and hands the run on without waiting for the lease", async () => {
     const { clock, worker } = sharedBackend();
     const resources = only(

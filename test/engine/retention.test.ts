@@ -8,7 +8,7 @@ import { activity, declare, pipeline, pipelineReference } from "../support/defin
 import { withContents } from "../backends/contents.ts";
 import { withOneQueue, work } from "../support/test-engine.ts";
 import { VirtualClock } from "../support/virtual-clock.ts";
-import { DAY, HOUR, job, MINUTE, onBlobs, startTriggers, windows } from "./triggers-support.ts";
+import { DAY, HOUR, job, MINUTE, onBlobs, send, startTriggers, windows } from "./triggers-support.ts";
 
 const pause = (days: number, extras = {}) =>
   activity("Pause", "Wait", { waitTimeInSeconds: days * 86_400 }, extras);
@@ -89,6 +89,16 @@ describe("an ended run", () => {
     }
   });
 
+  it("leaves its key a new id, and in the end no row", async () => {
+    const { engine, clock, contents } = await keepingTwoDays([], [job()]);
+    const runIds = new Set();
+    for (const days of [1, 3, 4]) {
+      runIds.add(await engine.createRun("Job", { idempotencyKey: "key" }));
+      await clock.pass(days * DAY);
+    }
+    expect([runIds.size, await contents()]).toEqual([2, ["meta"]]);
+  });
+
   it("leaves its key a new child, though the old one is still there", async () => {
     const call = activity("Call", "ExecutePipeline", {
       pipeline: pipelineReference("Slow"),
@@ -101,6 +111,30 @@ describe("an ended run", () => {
       await clock.pass(3 * DAY);
       expect(effects).toHaveLength(count);
     }
+  });
+});
+
+describe("a payload outside any run", () => {
+  it("goes when its definitions, or the event that brought it, have expired", async () => {
+    const large = pipeline("Job", [work("Work", { value: LONG_TEXT })], {
+      parameters: declare({ label: "String" }),
+    });
+    const test = await keepingTwoDays([onBlobs({}, "T", ["Job"], "@triggerBody().url")], [large]);
+    expect(await send(test, "a.csv", { url: LONG_TEXT })).toEqual(["Fired"]);
+    await test.clock.pass(2 * DAY);
+    expect(await test.triggerRuns()).toMatchObject([{ properties: { url: LONG_TEXT } }]);
+    await test.clock.pass(4 * DAY);
+    expect([await test.contents(), test.troubles]).toEqual([["meta", "trigger"], []]);
+  });
+
+  it("stays while a run has those definitions", async () => {
+    const slow = pipeline("Slow", [pause(9), work("Last", { value: LONG_TEXT }, { after: "Pause" })]);
+    const test = await keepingTwoDays([], [slow]);
+    const runId = await test.engine.createRun("Slow");
+    await test.clock.pass(8.9 * DAY);
+    const next = await test.restart();
+    await test.clock.pass(0.2 * DAY);
+    expect((await next.engine.queries.pipelineRun(runId)).status).toBe("Succeeded");
   });
 });
 

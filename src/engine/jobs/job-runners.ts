@@ -53,7 +53,7 @@ export class JobRunners {
     const { runId, activityKey, attempt } = readJobId(jobId);
     if (!(await this.#jobs.read(jobId)).waiting) return;
     const head = await readRun(runtime.store, runId);
-    // A run that was given up has recalled nothing.
+    // The errand that queued it may have come after its run was given up.
     if (!head || hasEnded(head.header.progress.status)) return this.#jobs.recall(jobId);
     const { request } = head;
     const snapshot = await runtime.snapshots.load(request.snapshotId);

@@ -59,7 +59,7 @@ export class Jobs {
 
   async queue(jobId: string): Promise<void> {
     const partition = partitionOf({ kind: "job", name: jobId });
-    await this.#runtime.store.put(runPartition(readJobId(jobId).runId), JOBS + partition, {});
+    await this.#runtime.store.put(runPartition(readJobId(jobId).runId), JOBS + partition, { jobId });
     await this.update(jobId, ({ state, nowMs }) => {
       if (!state.isOver && !state.holder) state.waiting ??= { offerAtMs: nowMs, offers: 0 };
     });

@@ -86,10 +86,7 @@ async function isNeeded(
   return false;
 }
 
-/**
- * Says whether all of it is gone. The marked header goes last, so that an idempotency key cannot start a new
- * run among the rows of the old one.
- */
+/** Says whether all of it is gone. The marked header goes last, so that the run is never shown in part. */
 async function removeRun(step: Step, head: RunHead, { stages }: OldRun): Promise<boolean> {
   const { store } = step.runtime;
   const partition = runPartition(head.request.runId);

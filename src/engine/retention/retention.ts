@@ -1,12 +1,14 @@
 // Removes what is older than `retentionDays`, a little at each tick. One row holds how far the pass has come.
 import { HOUR_MS } from "../../values/timestamp.ts";
 import type { Parts } from "../errands.ts";
+import { expireKeys } from "../idempotency.ts";
 import { dueReminders } from "../storage/agenda.ts";
 import { META } from "../storage/format.ts";
 import { retentionMs } from "../triggers/receipts.ts";
 import { expireInventories, expireSnapshots } from "./old-definitions.ts";
 import { expireEvents } from "./old-events.ts";
 import { expireNotices } from "./old-notices.ts";
+import { expireDatedPayloads } from "./old-payloads.ts";
 import { expirePipelineRuns, expireTriggerRuns } from "./old-runs.ts";
 
 const RETENTION = "retention";
@@ -18,6 +20,8 @@ const CHORES = [
   expireInventories,
   expireNotices,
   expireEvents,
+  expireKeys,
+  expireDatedPayloads,
 ];
 
 interface Progress {

@@ -87,7 +87,8 @@ async function giveUp(runtime: Runtime, lease: Lease): Promise<undefined> {
     updatedAtMs: runtime.clock.now(),
     error: systemFailure("Interrupted", message),
   };
-  const outbox = outboxRows(runtime, errandsOf(runtime, request, progress, []));
+  const errands = errandsOf(runtime, request, progress, []);
+  const outbox = outboxRows(runtime, [...errands, { kind: "stopWhatItAwaits", runId: request.runId }]);
   const changes = outbox.map(asPut);
   await lease.commit(changes, { progress }, true);
   runtime.observer.pipelineRun?.(pipelineRunRecord(request, progress));

@@ -2,10 +2,12 @@
 // unchanged. Changes that arrive together in one process share a commit instead of competing for it.
 import { MAX_BATCH_ROWS } from "../../backends/backend.ts";
 import { sleep } from "../../backends/clock.ts";
+import { StateUnavailable } from "../../backends/unavailable.ts";
 import { UserError } from "../../values/errors.ts";
 import { stringifyJson } from "../../values/json.ts";
 import type { Runtime } from "../runtime.ts";
 import { remind } from "./agenda.ts";
+import { datedOwner } from "./dated-payloads.ts";
 import { type Errand, ERRANDS_PER_ROW, flushOutbox, type OutboxRow, outboxRows } from "./outbox.ts";
 import { asPut, type Change, type Store } from "./store.ts";
 import { HEADER, partitionOf, type Subject } from "./subjects.ts";
@@ -163,7 +165,11 @@ export class Ledger<State> {
     }
 
     const isVisit = visitsAtMs.length > 0;
-    const changes = [...transaction.changes.values(), ...outbox.map(asPut)];
+    const payloadOwner = this.#rules.kind === "trigger" ? datedOwner(nowMs) : partition;
+    const changes = [
+      ...transaction.changes.values(),
+      ...outbox.map((row) => ({ ...asPut(row), payloadOwner })),
+    ];
     if (isVisit || changes.length > 0 || stringifyJson(header) !== before) {
       await snapshots.saveFor(transaction.errands);
       const guard: Change = stored
@@ -189,7 +195,8 @@ async function applyEdits<State>(transaction: Transaction<State>, batch: Waiter<
     try {
       await waiter.edit(transaction);
     } catch (error) {
-      if (!(error instanceof UserError)) throw error;
+      // An edit that a failed read cut short is half made, and must not be committed.
+      if (!(error instanceof UserError) || error instanceof StateUnavailable) throw error;
       waiter.reject(error);
       // Its caller has been told no, so a later try must not carry it out.
       waiter.edit = () => {};

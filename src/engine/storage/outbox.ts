@@ -15,7 +15,7 @@ export type Errand =
   | { kind: "startRun"; request: KeptRequest }
   | { kind: "wakeRun"; runId: string }
   | { kind: "cancelRun"; runId: string; by?: string }
-  | { kind: "cancelDetachedChildren"; runId: string }
+  | { kind: "cancelDetachedChildren" | "stopWhatItAwaits"; runId: string }
   | { kind: "queueJob" | "recallJob" | "offerJob"; jobId: string }
   | { kind: "tellRun"; runId: string; name: string; event: RunEvent }
   | { kind: "tellParent"; parent: ParentLink; child: ChildResult }

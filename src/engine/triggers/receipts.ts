@@ -4,6 +4,7 @@ import type { TriggerRun } from "../../triggers/trigger-runs.ts";
 import { sortable } from "../../values/digest.ts";
 import { DAY_MS } from "../../values/timestamp.ts";
 import type { Runtime } from "../runtime.ts";
+import { datedOwner } from "../storage/dated-payloads.ts";
 import { hasRoom } from "../storage/ledger.ts";
 import { FIRINGS, putRow, type TriggerTransaction } from "./trigger-rows.ts";
 
@@ -31,6 +32,10 @@ export function expireLater(
   const atMs = Math.max(occurredAtMs, nowMs);
   const aging: Aging = { atMs, keys: [FIRINGS + firing.key, ...others] };
   putRow(transaction, `${BY_AGE}${sortable(atMs)}|${firing.key}`, aging);
+  for (const key of aging.keys) {
+    const change = transaction.changes.get(key);
+    if (change) change.payloadOwner = datedOwner(atMs);
+  }
   state.oldestReceiptAtMs = Math.min(state.oldestReceiptAtMs ?? atMs, atMs);
 }
 
