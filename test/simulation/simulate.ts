@@ -1,109 +1,206 @@
+// One seed: run its workload under its faults, stop the faults, wait for every run to end, and audit.
 import { sleep } from "../../src/backends/clock.ts";
-import { Queries } from "../../src/engine/queries/queries.ts";
-import { Store } from "../../src/engine/storage/store.ts";
-import { seededRandom } from "../../src/values/digest.ts";
+import { createMemoryBackend } from "../../src/backends/memory.ts";
+import { LeaseLost } from "../../src/engine/runs/lease-term.ts";
 import { stringifyJson } from "../../src/values/json.ts";
-import { startCluster } from "./cluster.ts";
-import { workloadOf } from "./workload.ts";
+import { withContents } from "../backends/contents.ts";
+import { deploymentOf } from "../support/test-engine.ts";
+import { VirtualClock } from "../support/virtual-clock.ts";
+import { audit, auditListings, unfinished } from "./audit.ts";
+import { Cluster } from "./cluster.ts";
+import { diceOf } from "./dice.ts";
+import { type FaultPlan, faultPlanOf, Faults, NO_FAULTS } from "./faults.ts";
+import { ask, operate } from "./operators.ts";
+import { type Broken, PROMISES } from "./promises.ts";
+import { Witness } from "./witness.ts";
+import { newOutside } from "./work.ts";
+import { MINUTE_MS, START_MS, type Workload, workloadOf } from "./workload.ts";
 
-const FAULTY_MS = 6 * 60_000;
-/** Shorter than the agenda's hourly recheck of idle runs, so that nothing can be relying on that. */
-const DEADLINE_MS = 40 * 60_000;
-const EVERYTHING = { pageSize: Infinity };
+const FAULTY_MS = 150_000;
+/** Longer than the queue hides a message, and shorter than the hourly recheck, which nothing may rely on. */
+const STANDSTILL_MS = 15 * MINUTE_MS;
+const DAY_MS = 24 * 60 * MINUTE_MS;
+const EXPECTED_TROUBLE = /^Injected fault|has not been created yet|^Other workers kept changing/;
 
-// Which files share a batch depends on when their events come.
-const isUnbatched = ({ pipelineName }) => pipelineName !== "Batch";
+const COUNTED = [
+  "runs",
+  "activityRuns",
+  "interrupted",
+  "storageCalls",
+  "crashes",
+  "pauses",
+  "stalls",
+  "throttles",
+  "restarts",
+  "storageFaults",
+  "messageFaults",
+];
+export const newTotals = () => Object.fromEntries(COUNTED.map((name) => [name, 0]));
 
-/** Runs the seed's workload to its end, and gives what must not depend on faults beside what may. */
-export async function simulate(seed: number, { isFaulty }) {
-  const workload = workloadOf(seededRandom(`workload ${seed}`));
-  const random = seededRandom(`faults ${seed}`);
-  const cluster = startCluster(workload.resources, random, { isFaulty });
-  const { clock, backend, effects } = cluster;
-  const queries = new Queries(new Store(backend));
-
-  // As Event Grid does: it sends until a worker acknowledges, and sometimes again afterwards.
-  async function deliver(name: string) {
-    const event = { kind: "created", account: "a", container: "in", name, version: "1", size: 1, url: "" };
-    for (let acknowledged = 0; acknowledged < (isFaulty ? 2 : 1);) {
-      await sleep(clock, 1 + Math.floor(random() * 20_000));
-      const worker = cluster.workers[Math.floor(random() * cluster.workers.length)];
-      const accepted = worker?.engine.triggers.acceptEvent({ ...event, occurredAtMs: clock.now() });
-      const answered = accepted?.then(
-        () => 1,
-        () => 0,
-      );
-      acknowledged += (await Promise.race([answered, sleep(clock, 30_000)])) ?? 0;
-    }
-  }
-
-  async function untilAllEnded() {
-    await Promise.all(workload.files.map(deliver));
-    for (;;) {
-      await sleep(clock, 20_000);
-      const runs = (await queries.pipelineRuns(EVERYTHING)).value;
-      const firings = (await queries.triggerRuns(EVERYTHING)).value;
-      const isBusy =
-        runs.some(({ runEnd }) => !runEnd) || firings.some(({ status }) => status === "Inprogress");
-      const isAllPublished = runs.every(({ runId }) => cluster.published.has(runId));
-      if (runs.filter(isUnbatched).length >= workload.runCount && !isBusy && isAllPublished) return;
-    }
-  }
-
-  clock.after(FAULTY_MS, () => (cluster.isFaulty = false));
-  await clock.during(untilAllEnded(), DEADLINE_MS);
-  // Long enough for a run that was doubled to show.
-  cluster.isFaulty = false;
-  await clock.pass(2 * 60_000);
-
-  const allRuns = (await queries.pipelineRuns(EVERYTHING)).value;
-  const runs = allRuns.filter(isUnbatched);
-  const batches = allRuns.filter((run) => !isUnbatched(run));
-  const nameOf = (run) => `${run.pipelineName}(${run.parameters.key})`;
-  const names = new Map(runs.map((run) => [run.runId, nameOf(run)]));
-  const activities = [];
-  for (const run of runs) {
-    for (const record of (await queries.activityRuns(run.runId, EVERYTHING)).value) {
-      const { activityName, iterationHash, retryAttempt, status, output } = record;
-      const value = stringifyJson(output?.value ?? null);
-      activities.push(
-        `${nameOf(run)} ${iterationHash}${activityName}#${retryAttempt} ${status} ${value.slice(-60)}`,
-      );
-    }
-  }
-  const firings = (await queries.triggerRuns(EVERYTHING)).value;
-  const result = {
-    runs: runs.map((run) => `${nameOf(run)} ${run.status} ${run.message}`).sort(),
-    activities: activities.sort(),
-    batched: batches
-      .flatMap((run) => JSON.parse(run.parameters.files).map(({ fileName }) => `${fileName} ${run.status}`))
-      .sort(),
-    firings: firings
-      .filter(({ triggerName }) => !["Burst", "Chain"].includes(triggerName))
-      .map(({ triggerRunId, status }) => `${triggerRunId} ${status}`)
-      .sort(),
-    effects: [
-      ...new Set(effects.map(({ runId, name, value }) => `${names.get(runId) ?? "Batch"} ${name} ${value}`)),
-    ].sort(),
-  };
-  const expire = () => outlastRetention(cluster);
-  return { result, runs, workload, counts: { ...cluster.counts }, effectCount: effects.length, expire };
+export interface Scenario {
+  name: string;
+  workload: Workload;
+  plan: FaultPlan;
 }
 
-/** All runs expire, with fresh faults at first. Gives what is still stored, and any work that was done again. */
-async function outlastRetention(cluster) {
-  const { clock, effects, counts } = cluster;
-  const effectCount = effects.length;
-  await clock.during(cluster.workers[0].engine.triggers.stop("Nightly"));
-  Object.assign(counts, { crashes: 0, pauses: 0 });
+export function scenarioOf(seed: number): Scenario {
+  const workload = workloadOf(diceOf(`workload ${seed}`));
+  return { name: `${seed}`, workload, plan: faultPlanOf(diceOf(`plan ${seed}`), workload.mix.isSafe) };
+}
+
+/** What the workload gives on one worker that nothing befalls. */
+export function faultFree({ name, workload }: Scenario, log?) {
+  return run({ name, workload, plan: NO_FAULTS }, log);
+}
+
+/** `failures` has the promises that were broken. `log` gets every storage call and fault. */
+export async function simulate(scenario: Scenario, log?: (line: string) => void, known?) {
+  const outcome = await run(scenario, log);
+  if (!scenario.workload.mix.isSafe || outcome.failures.length > 0) return outcome;
+  const expected = known ?? (await faultFree(scenario));
+  outcome.failures.push(...expected.failures.map((failure) => `Without faults: ${failure}`));
+  const position = [...outcome.results, ""].findIndex((line, at) => line !== (expected.results[at] ?? ""));
+  if (position >= 0)
+    outcome.failures.push(
+      `${PROMISES.result}: got "${outcome.results[position]}" for "${expected.results[position]}".`,
+    );
+  return outcome;
+}
+
+async function run(scenario: Scenario, log) {
+  const world = newWorld(scenario, log);
+  const { clock, totals, failures, faults } = world;
+  const results = await clock.during(live(world, scenario), Infinity).catch((error) => {
+    world.broken("ownFault", error.stack);
+    return [];
+  });
+  return { results, failures, totals, points: faults.points };
+}
+
+async function live(world, { workload, plan }: Scenario): Promise<string[]> {
+  const { clock, cluster, faults, dice, witness, failures, broken } = world;
+  const bystander = await cluster.openBystander();
+  // These take only what happens after their start, which must not depend on the faults.
+  for (const { name, properties } of workload.resources.triggers)
+    if (/Events|Chaining/.test(properties.type))
+      await bystander.triggers.start(name, { fromMs: START_MS - MINUTE_MS });
+  if (plan === NO_FAULTS) cluster.start(1, { isHosted: true });
+  else cluster.start(dice.between(2, 3), { isHosted: dice.chance(0.6) });
+
+  let isOperating = true;
+  const stopFaults = () => (
+    (faults.isOn = false),
+    sleep(clock, faults.disturbedUntilMs + 5000 - clock.now())
+  );
+  world.calm = sleep(clock, plan === NO_FAULTS ? 0 : FAULTY_MS).then(stopFaults);
+  operate(world).then(
+    () => (isOperating = false),
+    (error) => broken("ownFault", error.stack),
+  );
+
+  async function untilEnded() {
+    while (failures.length === 0) {
+      await sleep(clock, 5000);
+      const isStuck = clock.now() > Math.max(witness.progressAtMs, START_MS + FAULTY_MS) + STANDSTILL_MS;
+      if (isOperating && !isStuck) continue;
+      const reason = (await unfinished(world, bystander)) ?? (isOperating && "A request has no answer.");
+      if (!reason) return;
+      if (isStuck) broken(witness.openRuns.length > 0 ? "stuck" : "lost", reason);
+    }
+  }
+  await untilEnded();
+  // Long enough for a late message, or the reminder of an errand, to start something again.
+  await stopFaults();
+  if (plan !== NO_FAULTS) await sleep(clock, MINUTE_MS);
+  await untilEnded();
+  if (failures.length > 0) return [];
+
+  const results = await audit(world, bystander);
+  if (plan === NO_FAULTS) return results;
+  await auditListings(world, bystander);
+  if (workload.mix.retention) await outlastRetention(world, bystander);
+  return results;
+}
+
+/** All runs expire, with fresh faults at first. */
+async function outlastRetention(world, bystander) {
+  const { clock, faults, outside, witness, broken } = world;
+  // A window that waits in vain gives up after a week, and lets later ones run.
+  const endedRunIds = [...witness.runs.keys()];
+  outside.busyRunIds.clear();
+  faults.haltCount = 0;
   for (const [days, isFaulty] of [
     [47, true],
-    [1, false],
+    [3, false],
+    [47, false],
     [1, false],
   ]) {
-    cluster.isFaulty = isFaulty;
-    clock.jump(days * 86_400_000);
-    await clock.pass(isFaulty ? 30_000 : 70_000);
+    faults.isOn = isFaulty;
+    clock.jump(days * DAY_MS);
+    await sleep(clock, isFaulty ? 150_000 : 45_000);
   }
-  return { stored: await cluster.contents(), repeated: effects.slice(effectCount) };
+  const windows = (await bystander.queries.triggerRuns()).value;
+  const forWaiting = windows.some(({ status }) => status === "Waiting") ? ["agenda", "triggerRuns"] : [];
+  const kept = ["gate", "meta", "trigger", ...forWaiting];
+  const left = (await world.contents()).filter((kind) => !kept.includes(kind));
+  if (left.length > 0) broken("retention", `Still stored: ${left.join(", ")}.`);
+  if (endedRunIds.some((runId) => outside.busyRunIds.has(runId)))
+    broken("twice", "An activity ran after all had ended.");
+}
+
+function newWorld({ name, workload, plan }: Scenario, log) {
+  // Nothing here does I/O, so all that can happen has happened once the microtasks have run.
+  const clock = new VirtualClock(undefined, () => new Promise((resolve) => process.nextTick(resolve)));
+  const dice = diceOf(`world ${name}`);
+  const failures: string[] = [];
+  const broken: Broken = (promise, detail) => {
+    failures.push(`${PROMISES[promise]}: ${detail}`);
+    trace(undefined, "broken", failures.at(-1));
+  };
+  function trace(worker, what: string, target: string) {
+    log?.(`${((clock.now() - START_MS) / 1000).toFixed(3)} ${worker?.id ?? ""} ${what} ${target}`);
+  }
+  /** For whatever a user or a log gets to see. */
+  function show(record: unknown) {
+    const text = workload.mix.secrets ? stringifyJson(record) : "";
+    const position = text.indexOf("hush");
+    if (position >= 0)
+      broken("secret", `This was shown: ${text.slice(Math.max(position - 80, 0), position + 20)}`);
+  }
+  function trouble(what: string, error) {
+    trace(undefined, what, error.message);
+    if (!EXPECTED_TROUBLE.test(error.message) && !(error instanceof LeaseLost))
+      broken("ownFault", `${what}: ${error.stack}`);
+  }
+  async function publish(_target, outcome) {
+    if (world.faults.isOn && dice.chance(plan.messageRate)) throw new Error("Injected fault: no receiver.");
+    show(outcome);
+    world.published.add(outcome.run.runId);
+  }
+  async function callBack(token: string, body) {
+    await sleep(clock, dice.pick([0, 0, 300, 5000]));
+    await ask(world, (engine) => engine.acceptCallback(token, body));
+  }
+  const logged = workload.mix.secrets && { pipelineRun: show, activityRun: show, triggerRun: show };
+  const world = {
+    ...{ workload, clock, dice, failures, broken, trace, show, callBack },
+    ...withContents(createMemoryBackend(clock)),
+    deployment: { ...deploymentFor(workload), publish },
+    observer: { trouble, ...logged },
+    mostSkewMs: plan.mostSkewMs,
+    hasJobs: workload.mix.jobs,
+    totals: newTotals(),
+    outside: newOutside(),
+    accepted: { runIds: [], backfills: [] },
+    published: new Set<string>(),
+  };
+  const cluster = new Cluster(world);
+  return Object.assign(world, { cluster, witness: new Witness(world), faults: new Faults(world, plan) });
+}
+
+const DEPLOYMENTS = new WeakMap();
+
+function deploymentFor(workload: Workload) {
+  if (!DEPLOYMENTS.has(workload)) DEPLOYMENTS.set(workload, deploymentOf(workload.resources));
+  return DEPLOYMENTS.get(workload);
 }

@@ -4,8 +4,11 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 export class VirtualClock {
   #nowMs: number;
   #timers: { atMs: number; callback: () => void }[] = [];
+  #nextTurn: () => Promise<unknown>;
 
-  constructor(start = "2026-01-01T00:00:00Z") {
+  /** `turn` resolves once all that can happen without a timer has happened. */
+  constructor(start = "2026-01-01T00:00:00Z", turn: () => Promise<unknown> = nextTurn) {
+    this.#nextTurn = turn;
     this.#nowMs = Date.parse(start);
   }
 
@@ -15,13 +18,16 @@ export class VirtualClock {
   after = (delayMs: number, callback: () => void) => {
     const timer = { atMs: this.#nowMs + Math.max(delayMs, 0), callback };
     this.#timers.splice(this.#timers.findLastIndex(({ atMs }) => atMs <= timer.atMs) + 1, 0, timer);
-    return () => void (this.#timers = this.#timers.filter((other) => other !== timer));
+    return () => {
+      const position = this.#timers.indexOf(timer);
+      if (position >= 0) this.#timers.splice(position, 1);
+    };
   };
 
   /** Lets `durationMs` pass, firing timers on the way. */
   async pass(durationMs: number) {
     const endMs = this.#nowMs + durationMs;
-    await nextTurn();
+    await this.#nextTurn();
     while (this.#timers[0] && this.#timers[0].atMs <= endMs) await this.#fireNext();
     this.#nowMs = endMs;
   }
@@ -39,7 +45,7 @@ export class VirtualClock {
       () => (isDone = true),
       () => (isDone = true),
     );
-    await nextTurn();
+    await this.#nextTurn();
     while (!isDone) {
       if (!this.#timers[0] || this.#timers[0].atMs > endMs) throw new Error("The work never ended.");
       await this.#fireNext();
@@ -51,6 +57,6 @@ export class VirtualClock {
     const timer = this.#timers.shift()!;
     this.#nowMs = Math.max(this.#nowMs, timer.atMs);
     timer.callback();
-    await nextTurn();
+    await this.#nextTurn();
   }
 }
