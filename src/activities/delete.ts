@@ -1,20 +1,21 @@
 import type { FileStore } from "../connectors/file-store.ts";
-import { joinPath, nameOf, parentOf } from "../connectors/paths.ts";
+import { nameOf, parentOf } from "../connectors/paths.ts";
 import type { Section } from "../connectors/section.ts";
 import { readFileDataset, type DatasetView, type FileDataset } from "../copy/dataset.ts";
 import { deleteRefused, deleteVersions, isAtTop, refuseWidenedDelete } from "../copy/deletion.ts";
 import { checkReaderKeys } from "../copy/keys.ts";
 import { flushingAfter, Log } from "../copy/log.ts";
 import { readLogPlace, type FindService, type LogPlace } from "../copy/log-settings.ts";
-import { RUNTIME_NAME } from "../copy/output.ts";
 import { preferExactName, selectFiles } from "../copy/select.ts";
 import { readSelection, type Selection } from "../copy/selection.ts";
 import { packFiles, unpackFiles, type SourceFile } from "../copy/source-files.ts";
 import { asList, asObject } from "../definitions/fields.ts";
 import { toText } from "../values/text.ts";
-import { property } from "../values/value.ts";
 import type { ActivityContext, ActivityType } from "./activity.ts";
-import { datasetOf, inspectWith, propertiesOf, serviceFinder } from "./views.ts";
+import { runtimeOutput } from "./timing.ts";
+import { inspectWith, onlyDatasetOf, propertiesOf, serviceFinder } from "./views.ts";
+
+const LOG_COLUMNS = ["Name", "Category", "Status", "Error"];
 
 interface Settings {
   dataset: FileDataset;
@@ -47,14 +48,14 @@ export const deleteActivity: ActivityType = {
   inspect: inspectWith(readSettings),
   async run(input, context) {
     const startedAtMs = context.now();
-    const view = datasetOf(property(input.typeProperties, "dataset"), context);
+    const view = onlyDatasetOf(input, context);
     const settings = readSettings(propertiesOf(input, context), view, serviceFinder(context));
     const { dataset } = settings;
     const store = await context.connections.fileStore(dataset.service, context);
     refuseWidenedDelete(store, dataset, settings.selection);
     const selection = await preferExactName(store, settings.selection, context.signal);
 
-    const log = settings.logPlace && (await openLog(settings.logPlace, context));
+    const log = settings.logPlace && (await Log.open(settings.logPlace, [], LOG_COLUMNS, context));
     const targets = savedTargets(context) ?? (await selectTargets(store, { dataset, selection }, context));
     const filesDeleted = await flushingAfter(log, deleteTargets(store, targets, selection, log, context));
     return {
@@ -67,8 +68,7 @@ export const deleteActivity: ActivityType = {
       maxConcurrentConnections: selection.maxConnections ?? 1,
       filesDeleted,
       logPath: log ? `${log.folder}/` : "",
-      effectiveIntegrationRuntime: RUNTIME_NAME,
-      executionDuration: Math.round((context.now() - startedAtMs) / 1000),
+      ...runtimeOutput(context.now() - startedAtMs),
     };
   },
 };
@@ -92,16 +92,6 @@ async function deleteTargets(
     if (log && !(await store.stat(folder, context.signal))) log.add(folder, "Folder", "Deleted", "");
   }
   return count;
-}
-
-async function openLog({ service, folder }: LogPlace, context: ActivityContext): Promise<Log> {
-  const store = await context.connections.fileStore(service, context);
-  return new Log(
-    store,
-    joinPath(folder, context.activityRunId),
-    ["Name", "Category", "Status", "Error"],
-    context,
-  );
 }
 
 function savedTargets({ checkpoint }: ActivityContext): Targets | undefined {

@@ -6,7 +6,7 @@ import { readContent, type Content } from "../copy/content.ts";
 import { readFileDataset, type DatasetView } from "../copy/dataset.ts";
 import { checkReaderKeys } from "../copy/keys.ts";
 import { openFiles, readingFor } from "../copy/reading.ts";
-import { preferExactName, selectFiles, type Selected } from "../copy/select.ts";
+import { preferExactName, selectFiles } from "../copy/select.ts";
 import { readSelection, type Selection } from "../copy/selection.ts";
 import { findTableStore } from "../copy/tables/registry.ts";
 import type { TableDescriber } from "../copy/tables/table.ts";
@@ -16,9 +16,10 @@ import { required, UserError } from "../values/errors.ts";
 import { didYouMean } from "../values/nearest-name.ts";
 import { quote, toText } from "../values/text.ts";
 import { formatInstant } from "../values/timestamp.ts";
-import { property, type Value, type ValueObject } from "../values/value.ts";
+import type { Value, ValueObject } from "../values/value.ts";
 import type { ActivityContext, ActivityType } from "./activity.ts";
-import { datasetOf, inspectWith, propertiesOf } from "./views.ts";
+import { childItemsOf } from "./child-items.ts";
+import { inspectWith, onlyDatasetOf, propertiesOf } from "./views.ts";
 
 const FIELDS = [
   "exists",
@@ -81,7 +82,7 @@ export const getMetadata: ActivityType = {
   isRepeatable: () => true,
   inspect: inspectWith(readSettings),
   async run(input, context) {
-    const dataset = datasetOf(property(input.typeProperties, "dataset"), context);
+    const dataset = onlyDatasetOf(input, context);
     const settings = readSettings(propertiesOf(input, context), dataset);
     if ("describe" in settings) return describeTable(dataset, settings, context);
     const { fields } = settings;
@@ -192,13 +193,6 @@ class Item {
       return [];
     });
   }
-}
-
-export function childItemsOf({ files, folders }: Pick<Selected, "files" | "folders">): ValueObject[] {
-  return [
-    ...files.map(({ path }) => ({ name: nameOf(path), type: "File" })),
-    ...folders.map((path) => ({ name: nameOf(path), type: "Folder" })),
-  ].sort((one, other) => (one.name < other.name ? -1 : 1));
 }
 
 function toWholeSeconds(ms: number | undefined): string | undefined {

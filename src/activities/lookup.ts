@@ -4,16 +4,17 @@ import { checkSourceKeys } from "../copy/keys.ts";
 import { WHOLE_RECORD } from "../copy/mapping/request.ts";
 import type { Input } from "../copy/mapping/translator.ts";
 import { passPointOfNoReturn, refuseRepeat } from "../copy/once.ts";
-import { inputOf, openFiles, readingFor, withColumns } from "../copy/reading.ts";
+import { inputOf, openFiles, readingFor, withAddedColumns } from "../copy/reading.ts";
+import { measureReadingMb } from "../copy/reading-memory.ts";
 import { holdsBytes, isSafeToReread, readSource, shapeOf, type Source } from "../copy/source.ts";
 import { openOrigin } from "../copy/source-files.ts";
 import { sliceRows, type Column, type RowBatch } from "../rows/batch.ts";
 import { typedValueAt } from "../rows/to-value.ts";
 import { UserError } from "../values/errors.ts";
-import { isObject, property, type Value, type ValueObject } from "../values/value.ts";
+import { isObject, type Value, type ValueObject } from "../values/value.ts";
 import type { ActivityContext, ActivityType } from "./activity.ts";
 import { objectAt, OUTPUT_LIMIT, OutputSize, withDecimalsAsText } from "./output-rows.ts";
-import { datasetOf, inspectWith, propertiesOf } from "./views.ts";
+import { inspectWith, onlyDatasetOf, propertiesOf } from "./views.ts";
 
 interface Settings {
   source: Source;
@@ -44,7 +45,7 @@ export const lookup: ActivityType = {
   isRepeatable: () => true,
   inspect: inspectWith(readSettings),
   async run(input, context): Promise<ValueObject> {
-    const dataset = datasetOf(property(input.typeProperties, "dataset"), context);
+    const dataset = onlyDatasetOf(input, context);
     const settings = readSettings(propertiesOf(input, context), dataset);
     refuseRepeat(context);
     if (!isSafeToReread(settings.source)) await passPointOfNoReturn(context);
@@ -55,9 +56,27 @@ export const lookup: ActivityType = {
   },
 };
 
-async function readRows(
+async function readRows(settings: Settings, attempt: ActivityContext): Promise<Value[]> {
+  const { source } = settings;
+  const request = shapeOf(source) === "hierarchical" ? { paths: [WHOLE_RECORD] } : {};
+  if ("table" in source) {
+    const batches = source.table.read({ attempt, countBytes: () => undefined }, request);
+    return gatherRows([withAddedColumns(source, { address: source.table.address, batches })], settings);
+  }
+  const origin = await openOrigin(source, attempt);
+  const list = await origin.list();
+  const inputs = async function* (): AsyncGenerator<Input> {
+    for await (const file of openFiles(origin, list.files, source.content.compression, readingFor(attempt)))
+      yield inputOf(source, file, list, request);
+  };
+  const gather = (): Promise<Value[]> => gatherRows(inputs(), settings);
+  const readingMb = await measureReadingMb(source, { origin, files: list.files }, request, attempt.signal);
+  return readingMb > 0 ? attempt.withMemory(lookup.memoryMb + readingMb, gather) : gather();
+}
+
+async function gatherRows(
+  inputs: AsyncIterable<Input> | Input[],
   { source, firstRowOnly, treatDecimalAsString }: Settings,
-  context: ActivityContext,
 ): Promise<Value[]> {
   const isHierarchical = shapeOf(source) === "hierarchical";
   // A short reply is read to its end, which brings any error that follows the rows and saves the connection.
@@ -65,7 +84,7 @@ async function readRows(
   const rows: Value[] = [];
   const size = new OutputSize();
   const hasEnough = (): boolean => size.isOverLimit || (firstRowOnly && rows.length > 0);
-  for await (const { address, batches } of inputsOf(source, isHierarchical, context)) {
+  for await (const { address, batches } of inputs) {
     for await (const whole of batches) {
       const isSurplus = hasEnough();
       const batch = firstRowOnly ? sliceRows(whole, 0, Math.min(1, whole.rowCount)) : whole;
@@ -86,26 +105,6 @@ async function readRows(
     if (hasEnough()) break;
   }
   return rows;
-}
-
-async function* inputsOf(
-  source: Source,
-  isHierarchical: boolean,
-  attempt: ActivityContext,
-): AsyncGenerator<Input> {
-  const request = isHierarchical ? { paths: [WHOLE_RECORD] } : {};
-  if ("table" in source) {
-    const { table } = source;
-    yield withColumns(source, {
-      address: table.address,
-      batches: table.read({ attempt, countBytes: () => undefined }, request),
-    });
-    return;
-  }
-  const origin = await openOrigin(source, attempt);
-  const list = await origin.list();
-  for await (const file of openFiles(origin, list.files, source.content.compression, readingFor(attempt)))
-    yield inputOf(source, file, list, request);
 }
 
 /** A hierarchical source's first column is the record, which the others are added to. */

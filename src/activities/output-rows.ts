@@ -1,6 +1,5 @@
 // Rows in an activity's output, as the values that expressions read.
-import { valueBytesIn } from "../copy/tables/sql/results.ts";
-import type { Column, RowBatch } from "../rows/batch.ts";
+import { valueBytesIn, type Column, type RowBatch } from "../rows/batch.ts";
 import { typedValueAt } from "../rows/to-value.ts";
 import { STRING } from "../rows/types.ts";
 import { setProperty, type ValueObject } from "../values/value.ts";

@@ -1,7 +1,6 @@
-import { joinPath } from "../connectors/paths.ts";
 import type { Section } from "../connectors/section.ts";
 import type { SqlDatabase, SqlParameter } from "../connectors/sql/database.ts";
-import { Log } from "../copy/log.ts";
+import { flushingAfter, Log } from "../copy/log.ts";
 import { readLogPlace, type FindService, type LogPlace } from "../copy/log-settings.ts";
 import { readTimeoutMs } from "../copy/tables/sql/settings.ts";
 import { isPlainRead } from "../copy/tables/sql/text.ts";
@@ -10,10 +9,13 @@ import { toValue } from "../rows/to-value.ts";
 import { formatInstant } from "../values/timestamp.ts";
 import { dig, setProperty, type Value, type ValueObject } from "../values/value.ts";
 import type { ActivityContext, ActivityType } from "./activity.ts";
-import { databaseOf, inspectSqlActivity, timingOutput } from "./sql/activity.ts";
+import { databaseOf, inspectSqlActivity } from "./sql/activity.ts";
 import { Gathering } from "./sql/result-sets.ts";
 import { readBlocks, type Block } from "./sql/script-blocks.ts";
+import { timingOutput } from "./timing.ts";
 import { propertiesOf, serviceFinder } from "./views.ts";
+
+const LOG_COLUMNS = ["Timestamp", "Message"];
 
 interface Settings {
   blocks: Block[];
@@ -53,13 +55,11 @@ export const script: ActivityType = {
     const startedAtMs = context.now();
     const database = await databaseOf(input, context);
     const settings = readSettings(propertiesOf(input, context), serviceFinder(context));
-    const log = typeof settings.logsTo === "object" ? await openLog(settings.logsTo, context) : undefined;
-    const output = await runBlocks(database, settings, log, context).catch(async (error: unknown) => {
-      // The messages before a failure are the most useful, but the failure is the one to report.
-      await log?.flush().catch(() => undefined);
-      throw error;
-    });
-    await log?.flush();
+    const { logsTo } = settings;
+    const subfolders = ["scriptactivity-logs", context.activityName];
+    const log =
+      typeof logsTo === "object" ? await Log.open(logsTo, subfolders, LOG_COLUMNS, context) : undefined;
+    const output = await flushingAfter(log, runBlocks(database, settings, log, context));
     return {
       ...output,
       outputLogsLocation: log ? `${log.folder}/` : "",
@@ -68,12 +68,6 @@ export const script: ActivityType = {
     };
   },
 };
-
-async function openLog({ service, folder }: LogPlace, context: ActivityContext): Promise<Log> {
-  const store = await context.connections.fileStore(service, context);
-  const path = joinPath(folder, "scriptactivity-logs", context.activityName, context.activityRunId);
-  return new Log(store, path, ["Timestamp", "Message"], context);
-}
 
 async function runBlocks(
   database: SqlDatabase,

@@ -3,7 +3,8 @@ import type { SqlCommand } from "../connectors/sql/database.ts";
 import { readProcedureParameters } from "../copy/tables/sql/parameters.ts";
 import { readSqlName, UNKNOWN_NAME } from "../copy/tables/sql/settings.ts";
 import type { ActivityType } from "./activity.ts";
-import { databaseOf, inspectSqlActivity, timingOutput } from "./sql/activity.ts";
+import { databaseOf, inspectSqlActivity } from "./sql/activity.ts";
+import { timingOutput } from "./timing.ts";
 import { propertiesOf } from "./views.ts";
 
 function readCommand(properties: Section): SqlCommand {

@@ -10,10 +10,10 @@ import type { FileStore } from "../connectors/file-store.ts";
 import { asInteger } from "../definitions/fields.ts";
 import { DEFAULT_TIMEOUT_MS } from "../pipelines/policy.ts";
 import { timedOut } from "../pipelines/results.ts";
-import { property, type ValueObject } from "../values/value.ts";
+import type { ValueObject } from "../values/value.ts";
 import { Suspension, type ActivityContext, type ActivityType } from "./activity.ts";
-import { childItemsOf } from "./get-metadata.ts";
-import { datasetOf, inspectWith, propertiesOf } from "./views.ts";
+import { childItemsOf } from "./child-items.ts";
+import { inspectWith, onlyDatasetOf, propertiesOf } from "./views.ts";
 
 const DEFAULT_SLEEP_SECONDS = 10;
 
@@ -56,7 +56,7 @@ export const validation: ActivityType = {
   isRepeatable: () => true,
   inspect: inspectWith(readSettings),
   async run(input, context) {
-    const dataset = datasetOf(property(input.typeProperties, "dataset"), context);
+    const dataset = onlyDatasetOf(input, context);
     const settings = readSettings(propertiesOf(input, context), dataset);
     const { timeoutMs, sleepMs } = settings;
     const deadlineMs = asInteger(context.checkpoint) ?? context.now() + timeoutMs;

@@ -88,6 +88,11 @@ export function datasetOf(reference: Value | undefined, context: ActivityContext
   return { name, type, root, service: linkedService };
 }
 
+/** For the activities that take one dataset in `typeProperties.dataset`. */
+export function onlyDatasetOf(input: ActivityInput, context: ActivityContext): DatasetView {
+  return datasetOf(property(input.typeProperties, "dataset"), context);
+}
+
 function rootOf({ typeProperties, schema }: Pick<Dataset, "typeProperties" | "schema">): ValueObject {
   return { typeProperties, schema: schema ?? null };
 }

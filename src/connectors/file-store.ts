@@ -81,6 +81,8 @@ export interface CopySource {
 export interface FileStore {
   /** Where a path is, for messages. Two stores that reach one file give the same address for it. */
   address(path: string): string;
+  /** Whether names that differ only in letter case reach one file. Absent where they never do. */
+  ignoresCase?(): boolean;
   stat(path: string, signal: AbortSignal): Promise<Entry | undefined>;
   /** In no set order. A folder that is missing is empty. */
   list(folder: string, options: ListOptions): AsyncIterable<Entry>;

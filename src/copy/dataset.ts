@@ -14,7 +14,7 @@ export interface DatasetView {
   service: ResolvedLinkedService;
 }
 
-export interface Location {
+interface Location {
   /** Where wildcard folders and prefixes start: the container, or the root of a store that has none. */
   base: string;
   /** From the store's root. */

@@ -1,5 +1,6 @@
 // V8 counts buffers against a limit that it sets a little above the heap's size. A large copy has a small heap and
 // passes buffers by the gigabyte, so a quarter of its time would go on full collections that find nothing.
+// A copy of very many files has a large heap instead, which V8 would let grow to four times what is in use.
 import { getHeapStatistics, setFlagsFromString } from "node:v8";
 
 const ROOM_BYTES = 96 * 1024 * 1024;

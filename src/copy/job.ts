@@ -1,10 +1,11 @@
 // The reading half of a transfer, which file sinks and table sinks share.
-import type { Column, RowBatch, SkipRow } from "../rows/batch.ts";
+import type { RowBatch, SkipRow } from "../rows/batch.ts";
+import { observed } from "../rows/streams.ts";
 import { required } from "../values/errors.ts";
 import type { Attempt } from "./attempt.ts";
-import type { Input, Translator } from "./mapping/translator.ts";
+import type { Destination, Input, Translator } from "./mapping/translator.ts";
 import type { Transfer } from "./plan.ts";
-import { inputOf, openFiles, withColumns, type OpenFile } from "./reading.ts";
+import { inputOf, openFiles, withAddedColumns, type OpenFile } from "./reading.ts";
 import type { Report } from "./report.ts";
 import type { CopySettings } from "./settings.ts";
 import type { Origin, SourceList } from "./source-files.ts";
@@ -47,12 +48,8 @@ export function inputsOf(job: Job, files: AsyncIterable<OpenFile> | OpenFile[]):
   const { settings, totals, report } = job;
   const { source } = settings;
   const translator = required(job.translator, "the translator");
-  async function* counted(batches: AsyncIterable<RowBatch>): AsyncGenerator<RowBatch> {
-    for await (const batch of logged(batches)) {
-      totals.rowsRead += batch.rowCount;
-      yield batch;
-    }
-  }
+  const counted = (batches: AsyncIterable<RowBatch>): AsyncIterable<RowBatch> =>
+    observed(logged(batches), ({ rowCount }) => (totals.rowsRead += rowCount));
   // A file's chunks too, since a stretch of rows that are all skipped gives no batch.
   async function* logged<T>(items: AsyncIterable<T>): AsyncGenerator<T> {
     for await (const item of items) {
@@ -63,7 +60,7 @@ export function inputsOf(job: Job, files: AsyncIterable<OpenFile> | OpenFile[]):
   async function* inputs(): AsyncGenerator<Input> {
     if ("table" in source) {
       const batches = counted(source.table.read(tableJob(job, "dataRead"), translator.request));
-      yield withColumns(source, { address: source.table.address, batches });
+      yield withAddedColumns(source, { address: source.table.address, batches });
       return;
     }
     for await (const file of files) {
@@ -80,17 +77,15 @@ export function inputsOf(job: Job, files: AsyncIterable<OpenFile> | OpenFile[]):
 }
 
 /** Mapped and converted. */
-export async function* rowsOf(
+export function rowsOf(
   job: Job,
   inputs: AsyncIterable<Input>,
-  target?: readonly Column[],
+  destination: Omit<Destination, "skipRow">,
 ): AsyncGenerator<RowBatch> {
   const translator = required(job.translator, "the translator");
   const skipRow = skipper(job, { isCountedAsRead: true });
-  for await (const batch of translator.translate(inputs, { target, skipRow })) {
-    job.totals.rowsCopied += batch.rowCount;
-    yield batch;
-  }
+  const batches = translator.translate(inputs, { ...destination, skipRow });
+  return observed(batches, ({ rowCount }) => (job.totals.rowsCopied += rowCount));
 }
 
 export function tableJob(job: Job, bytes: "dataRead" | "dataWritten"): TableJob {

@@ -1,6 +1,6 @@
 // ADF's names for the settings of files, whether or not they have an effect here. Near misses are reported.
 import type { Section, Severity } from "../connectors/section.ts";
-import { FORMATS } from "../formats/registry.ts";
+import { FORMAT_KEYS } from "../formats/registry.ts";
 import type { FileDataset } from "./dataset.ts";
 import { SELECTION_KEYS } from "./selection.ts";
 import type { Sink } from "./sink.ts";
@@ -13,7 +13,6 @@ const COPY = words(`source sink translator enableStaging stagingSettings paralle
   logStorageSettings preserve preserveRules validateDataConsistency skipErrorFile`);
 const TRANSLATOR = words(`type mappings columnMappings schemaMapping collectionReference
   mapComplexValuesToString typeConversion typeConversionSettings`);
-const FORMAT_KEYS = FORMATS.flatMap(({ keys }) => keys);
 const LOCATION = words("type container fileSystem folderPath fileName");
 const DATASET = [
   ...LOCATION,

@@ -2,6 +2,8 @@ import { randomUUID } from "node:crypto";
 import { Readable } from "node:stream";
 import type { FileStore, WriteGuard } from "../connectors/file-store.ts";
 import { joinPath } from "../connectors/paths.ts";
+import type { Attempt } from "./attempt.ts";
+import type { LogPlace } from "./log-settings.ts";
 
 const FULL_LENGTH = 8 * 1024 * 1024;
 /** A spreadsheet would run such a cell as a formula. */
@@ -17,7 +19,18 @@ export class Log {
   #length = 0;
   #writing: Promise<void> | undefined;
 
-  constructor(store: FileStore, folder: string, columns: readonly string[], guard: WriteGuard) {
+  /** In `subfolders` of the place, and there in a folder of the activity run's own. */
+  static async open(
+    place: LogPlace,
+    subfolders: string[],
+    columns: readonly string[],
+    attempt: Attempt,
+  ): Promise<Log> {
+    const store = await attempt.connections.fileStore(place.service, attempt);
+    return new Log(store, joinPath(place.folder, ...subfolders, attempt.activityRunId), columns, attempt);
+  }
+
+  private constructor(store: FileStore, folder: string, columns: readonly string[], guard: WriteGuard) {
     this.folder = folder;
     this.#store = store;
     this.#header = columns.join(",");

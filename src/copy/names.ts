@@ -1,7 +1,7 @@
 // What the files of a sink are called, below its dataset's folder.
-import { createHash } from "node:crypto";
 import { posix } from "node:path";
 import { joinPath } from "../connectors/paths.ts";
+import { digest } from "../values/digest.ts";
 import { unpackedPath } from "./reading.ts";
 import type { FileSink } from "./sink.ts";
 import type { Source } from "./source.ts";
@@ -47,10 +47,8 @@ export class Names {
         const isConverted = this.#source.content.codec?.layout !== content.codec?.layout;
         return joinPath(isConverted ? withoutExtension(relativePath) + extension : relativePath);
       }
-      case "FlattenHierarchy": {
-        const digest = createHash("sha256").update(relativePath).digest("hex").slice(0, 16);
-        return joinPath(`${this.#generatedStem}_${digest}${extension}`);
-      }
+      case "FlattenHierarchy":
+        return joinPath(`${this.#generatedStem}_${digest(relativePath).slice(0, 16)}${extension}`);
       case "MergeFiles":
         return joinPath(this.#generatedStem + extension);
     }

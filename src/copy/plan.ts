@@ -1,5 +1,4 @@
 import type { FileStore } from "../connectors/file-store.ts";
-import { FolderStore } from "../connectors/folder/folder-store.ts";
 import { insidePrefix, joinPath } from "../connectors/paths.ts";
 import { UserError } from "../values/errors.ts";
 import type { Attempt } from "./attempt.ts";
@@ -31,8 +30,10 @@ export class Plan implements SourceList {
   readonly #ignoresCase: boolean;
   readonly #sourceRoot: string;
   readonly #sinkRoot: string;
-  readonly #sourcesByAddress: Map<string, SourceFile>;
-  readonly #claims = new Map<string, string>();
+  /** Those in the sink's folder, by their keys. */
+  readonly #sourcesByAddress = new Map<string, SourceFile>();
+  /** Who writes each file, by its key. Absent once every name is known not to clash. */
+  #claims: Map<string, string> | undefined = new Map();
 
   constructor(
     from: SourceList & { source: Source; origin: Origin | undefined },
@@ -42,7 +43,7 @@ export class Plan implements SourceList {
     const { folder, fileName } = to.sink.dataset.location;
     [this.root, this.sink, this.store] = [from.root, to.sink, to.store];
     this.names = new Names(from.source, to.sink, attempt.activityRunId);
-    this.#ignoresCase = to.store instanceof FolderStore && to.store.ignoresCase();
+    this.#ignoresCase = to.store.ignoresCase?.() ?? false;
     this.#sourceRoot = insidePrefix(from.origin?.address(from.root) ?? "table:");
     this.#sinkRoot = insidePrefix(to.store.address(folder));
 
@@ -55,7 +56,11 @@ export class Plan implements SourceList {
     if (leftOut > 0)
       attempt.warn(`${leftOut} file(s) already in the sink folder ${this.#sinkRoot} were left out.`);
 
-    this.#sourcesByAddress = new Map(this.files.map((file) => [this.#keyOf(this.#addressOf(file)), file]));
+    const sinkKey = this.#keyOf(this.#sinkRoot);
+    for (const file of this.files) {
+      const key = this.#keyOf(this.#addressOf(file));
+      if (key.startsWith(sinkKey)) this.#sourcesByAddress.set(key, file);
+    }
     this.writesIntoSource = isInside || this.#sourceRoot.startsWith(this.#sinkRoot);
     this.transfers = "table" in from.source ? [{ sources: [] }] : this.#group(from.source, attempt);
     const packing = "content" in from.source ? from.source.content.compression : undefined;
@@ -74,12 +79,12 @@ export class Plan implements SourceList {
   claim(storedName: string, writer: string, transfer: Transfer): string {
     const address = this.#sinkRoot + storedName;
     const key = this.#keyOf(address);
-    const rival = this.#claims.get(key);
+    const rival = this.#claims?.get(key);
     const where = this.#ignoresCase ? `${address}, on a disk that ignores letter case` : address;
     if (rival !== undefined) throw twoSources(rival, writer, where);
     const overwritten = this.#sourcesByAddress.get(key);
     if (overwritten && overwritten !== transfer.replaces) throw overwritesSource(writer, where);
-    this.#claims.set(key, writer);
+    this.#claims?.set(key, writer);
     return this.pathOf(storedName);
   }
 
@@ -127,7 +132,7 @@ export class Plan implements SourceList {
       this.claim(name, this.#addressOf(file), transfer);
       return transfer;
     });
-    this.#claims.clear();
+    this.#claims = names.storesParts ? new Map() : undefined;
     return transfers;
   }
 }

@@ -4,7 +4,8 @@ import { insidePrefix, joinPath, parentOf } from "../connectors/paths.ts";
 import type { Compression } from "../formats/compression/compression.ts";
 import type { InputFile, Ranges, ReadRequest } from "../formats/format.ts";
 import { Spool } from "../formats/spool.ts";
-import type { Column, RowBatch, SkipRow } from "../rows/batch.ts";
+import type { Column, SkipRow } from "../rows/batch.ts";
+import { observed, withColumns } from "../rows/streams.ts";
 import { STRING } from "../rows/types.ts";
 import { required } from "../values/errors.ts";
 import type { Attempt } from "./attempt.ts";
@@ -13,10 +14,9 @@ import type { Input } from "./mapping/translator.ts";
 import { partitionsOf } from "./partitions.ts";
 import type { FileSource, Source } from "./source.ts";
 import type { FileReader, SourceFile, SourceList } from "./source-files.ts";
-import { counted } from "./totals.ts";
 
 /** Below this, one request for the whole file costs less than several for parts. An unknown size counts as 0. */
-const MIN_RANGED_BYTES = 4 * 1024 * 1024;
+export const MIN_RANGED_BYTES = 4 * 1024 * 1024;
 
 export interface Reading {
   signal: AbortSignal;
@@ -43,22 +43,33 @@ export async function* openFiles(
   compression: Compression | undefined,
   reading: Reading,
 ): AsyncGenerator<OpenFile> {
-  const count = (bytes: number): void => reading.countBytes(bytes);
   for (const stored of files) {
     const address = origin.address(stored.path);
-    const chunks = counted(origin.read(stored, reading.signal), count);
-    const read: Ranges["read"] = async (start, end) => {
-      const pieces: Buffer[] = [];
-      for await (const piece of counted(origin.read(stored, reading.signal, { start, end }), count))
-        pieces.push(piece);
-      return Buffer.concat(pieces);
-    };
-    const ranges = stored.size >= MIN_RANGED_BYTES ? { size: stored.size, read } : undefined;
+    const chunks = observed(origin.read(stored, reading.signal), ({ length }) => reading.countBytes(length));
+    const ranges = stored.size >= MIN_RANGED_BYTES ? rangesOf(origin, stored, reading) : undefined;
     for await (const file of lent({ stored, path: stored.path, address, chunks }, reading, ranges)) {
       if (compression) yield* unpacked(file, compression, reading);
       else yield file;
     }
   }
+}
+
+export function rangesOf(
+  origin: FileReader,
+  file: SourceFile,
+  reading: Pick<Reading, "signal" | "countBytes">,
+): Ranges {
+  return {
+    size: file.size,
+    async read(start, end) {
+      const pieces: Buffer[] = [];
+      for await (const piece of origin.read(file, reading.signal, { start, end })) {
+        reading.countBytes(piece.length);
+        pieces.push(piece);
+      }
+      return Buffer.concat(pieces);
+    },
+  };
 }
 
 async function* unpacked(
@@ -118,7 +129,7 @@ export function inputOf(source: FileSource, file: OpenFile, list: SourceList, re
       .map(([name, constant]) => ({ name, type: STRING, constant })),
   ];
   const batches = required(source.content.codec, "the source's format").read(file, request);
-  return withColumns(
+  return withAddedColumns(
     source,
     { address: file.address, batches },
     file.path.slice(start.length),
@@ -127,18 +138,13 @@ export function inputOf(source: FileSource, file: OpenFile, list: SourceList, re
 }
 
 /** `relativePath` is what `$$FILEPATH` gives. */
-export function withColumns(
+export function withAddedColumns(
   { additionalColumns }: Source,
   { address, batches }: Input,
   relativePath = "",
   addOwn = (columns: readonly Column[]): readonly Column[] => columns,
 ): Input {
-  async function* extended(): AsyncGenerator<RowBatch> {
-    let columns: readonly Column[] | undefined;
-    for await (const batch of batches) {
-      columns ??= withAdditionalColumns(addOwn(batch.columns), additionalColumns, { address, relativePath });
-      yield { ...batch, columns };
-    }
-  }
-  return { address, batches: extended() };
+  const extend = (columns: readonly Column[]): readonly Column[] =>
+    withAdditionalColumns(addOwn(columns), additionalColumns, { address, relativePath });
+  return { address, batches: withColumns(batches, extend) };
 }

@@ -1,5 +1,4 @@
 // What a copy tells its user besides its output: warnings, and ADF's session log.
-import { joinPath } from "../connectors/paths.ts";
 import type { DataError } from "../rows/data-error.ts";
 import type { UserError } from "../values/errors.ts";
 import { formatInstant } from "../values/timestamp.ts";
@@ -24,10 +23,8 @@ export class Report {
 
   static async open(settings: LogSettings | undefined, attempt: Attempt): Promise<Report> {
     if (!settings) return new Report(undefined, false, attempt);
-    const kind = settings.isRedirect ? "" : joinPath("copyactivity-logs", attempt.activityName);
-    const folder = joinPath(settings.folder, kind, attempt.activityRunId);
-    const store = await attempt.connections.fileStore(settings.service, attempt);
-    return new Report(new Log(store, folder, COLUMNS, attempt), settings.isVerbose, attempt);
+    const subfolders = settings.isRedirect ? [] : ["copyactivity-logs", attempt.activityName];
+    return new Report(await Log.open(settings, subfolders, COLUMNS, attempt), settings.isVerbose, attempt);
   }
 
   private constructor(log: Log | undefined, isVerbose: boolean, attempt: Attempt) {

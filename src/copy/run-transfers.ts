@@ -1,6 +1,5 @@
 // The writing part of a Copy: its transfers in their order, with their place saved now and then.
 import { asObject } from "../definitions/fields.ts";
-import { required } from "../values/errors.ts";
 import type { Value, ValueObject } from "../values/value.ts";
 import type { CopyAttempt } from "./attempt.ts";
 import { withHeapRoom } from "./heap-room.ts";
@@ -11,7 +10,8 @@ import { copyOutput, progressOf, type Measures } from "./output.ts";
 import { inParallel } from "./parallel.ts";
 import { partitionNamesOf } from "./partitions.ts";
 import { Plan, type Transfer } from "./plan.ts";
-import { bytesIn, LARGE_BYTES, memoryMbOf, stagesOf, type Stage } from "./schedule.ts";
+import { measureReadingMb } from "./reading-memory.ts";
+import { bytesIn, LARGE_BYTES, MANY_FILES, memoryMbOf, stagesOf, type Stage } from "./schedule.ts";
 import { isSafeToReread } from "./source.ts";
 import { packFiles, type SourceFile, type SourceList } from "./source-files.ts";
 import type { TableSink } from "./tables/table.ts";
@@ -26,6 +26,7 @@ export type Copy = Pick<Job, "settings" | "origin" | "report"> & { attempt: Copy
 interface Work {
   target: Plan | TableSink;
   list: SourceList;
+  translator: Job["translator"];
   stages: Stage[];
   /** The journal counts by place in this. */
   order: Transfer[];
@@ -46,7 +47,7 @@ export async function runTransfers(
 
   const run = (): Promise<void> => runStages(copy, work);
   await attempt.withMemory(memoryMbOf(stages, list), () =>
-    bytes >= LARGE_BYTES ? withHeapRoom(run) : run(),
+    bytes >= LARGE_BYTES || list.files.length >= MANY_FILES ? withHeapRoom(run) : run(),
   );
 
   report.summarise(journal.totals);
@@ -60,9 +61,12 @@ export async function runTransfers(
 async function planWork({ settings, origin, attempt }: Copy, listed: SourceList): Promise<Work> {
   const { source, sink } = settings;
   const journal = new Journal(asObject(attempt.checkpoint).journal);
-  const workOf = (target: Work["target"], list: SourceList, transfers: Transfer[]): Work => {
-    const stages = stagesOf(transfers, settings);
-    return { target, list, stages, order: stages.flatMap((stage) => stage.transfers), journal };
+  const workOf = async (target: Work["target"], list: SourceList, transfers: Transfer[]): Promise<Work> => {
+    const translator = settings.translatorFor?.("table" in source ? [] : partitionNamesOf(source, list));
+    const request = translator?.request ?? {};
+    const readingMb = await measureReadingMb(source, { origin, files: list.files }, request, attempt.signal);
+    const stages = stagesOf(transfers, settings, readingMb);
+    return { target, list, translator, stages, order: stages.flatMap((stage) => stage.transfers), journal };
   };
   if ("table" in sink) return workOf(sink.table, listed, [{ sources: listed.files }]);
   const store = await attempt.connections.fileStore(sink.dataset.service, attempt);
@@ -70,11 +74,13 @@ async function planWork({ settings, origin, attempt }: Copy, listed: SourceList)
   return workOf(plan, plan, plan.transfers);
 }
 
-async function runStages(copy: Copy, { target, list, stages, order, journal }: Work): Promise<void> {
+async function runStages(
+  copy: Copy,
+  { target, list, translator, stages, order, journal }: Work,
+): Promise<void> {
   const { settings, origin, attempt, report } = copy;
   const { source } = settings;
   const plan = target instanceof Plan ? target : undefined;
-  const translator = settings.translatorFor?.("table" in source ? [] : partitionNamesOf(source, list));
 
   let saveAtMs = attempt.now() + SAVE_EVERY_MS;
   // The same array each time, which the engine stores only once.
@@ -99,16 +105,19 @@ async function runStages(copy: Copy, { target, list, stages, order, journal }: W
     for (const done of order.slice(0, journal.doneCount))
       await claimAgain(jobOf(done, readTotals(), attempt.signal), plan);
   }
-  const places = new Map(order.map((transfer, index) => [transfer, index]));
-  const run = async (transfer: Transfer, signal: AbortSignal): Promise<void> => {
-    const index = required(places.get(transfer), "the transfer's place");
+  const run = async (transfer: Transfer, index: number, signal: AbortSignal): Promise<void> => {
     if (index < journal.doneCount) return;
     const totals = journal.begin(index);
     journal.finish(index, totals, await runTransfer(jobOf(transfer, totals, signal), target));
     await report.log?.flushIfFull();
     if (journal.doneCount < order.length && attempt.now() >= saveAtMs) await save();
   };
-  for (const { transfers, atOnce } of stages) await inParallel(transfers, atOnce, attempt.signal, run);
+  // Transfers start in their order.
+  let startedCount = 0;
+  for (const { transfers, atOnce } of stages)
+    await inParallel(transfers, atOnce, attempt.signal, (transfer, signal) =>
+      run(transfer, startedCount++, signal),
+    );
 }
 
 /** In the list's order, so that when it is the whole list it is not stored a second time. */

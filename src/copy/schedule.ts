@@ -8,6 +8,8 @@ import type { SourceList } from "./source-files.ts";
 const SMALL_FILE_BYTES = 512 * 1024;
 const SMALL = { atOnce: 16, memoryMb: 2 };
 const LARGE = { atOnce: 2, memoryMb: 40 };
+/** Two transfers that each need more would pass the budget of a process. */
+const LONE_MB = 512;
 /** How much a compressed file can well grow. */
 const EXPANSION = 50;
 
@@ -16,6 +18,9 @@ const LISTED_FILE_MB = 1.5 / 1024;
 
 /** Of sources. From here, a second thread and a roomier heap save more than they cost. */
 export const LARGE_BYTES = 24 * 1024 * 1024;
+
+/** From here, the list is so much of the heap that V8 must not be left to grow that fourfold. */
+export const MANY_FILES = 10_000;
 
 export interface Stage {
   transfers: Transfer[];
@@ -31,10 +36,11 @@ export function memoryMbOf(stages: readonly Stage[], { files }: SourceList): num
   return Math.max(...stages.map(({ memoryMb }) => memoryMb)) + Math.floor(files.length * LISTED_FILE_MB);
 }
 
-/** The same transfers always give the same stages, in the same order. */
+/** The same transfers always come in the same order. `readingMb` is what the sources say that reading one holds. */
 export function stagesOf(
   transfers: readonly Transfer[],
   { source, sink, parallelCopies }: CopySettings,
+  readingMb: number,
 ): Stage[] {
   const [from, to] = [source, sink].map((end) => ("content" in end ? end.content : undefined));
   const limits = [
@@ -50,7 +56,11 @@ export function stagesOf(
     return { transfers: chosen, atOnce: limit, memoryMb: limit * memoryMb };
   };
   const blocksMb = "content" in sink ? (2 * (sink.blockBytes ?? 0)) / 2 ** 20 : 0;
-  const memoryMb = LARGE.memoryMb + blocksMb + (from?.codec?.memoryMb ?? 0) + (to?.codec?.memoryMb ?? 0);
+  const memoryMb =
+    LARGE.memoryMb + blocksMb + Math.max(readingMb, from?.codec?.memoryMb ?? 0) + (to?.codec?.memoryMb ?? 0);
   const large = transfers.filter((transfer) => !isSmall(transfer));
-  return [stage(transfers.filter(isSmall), SMALL), stage(large, { ...LARGE, memoryMb })];
+  return [
+    stage(transfers.filter(isSmall), SMALL),
+    stage(large, { atOnce: memoryMb > LONE_MB ? 1 : LARGE.atOnce, memoryMb }),
+  ];
 }

@@ -7,7 +7,7 @@ import type { Selection } from "./selection.ts";
 import type { Wildcard } from "./wildcard.ts";
 
 /** The list is held in memory, and saved before a delete. */
-export const MAX_SELECTED_FILES = 1_000_000;
+const MAX_SELECTED_FILES = 1_000_000;
 const STATS_AT_ONCE = 16;
 
 export interface Selected {

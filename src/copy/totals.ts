@@ -27,13 +27,3 @@ export function sumTotals(parts: readonly Totals[]): Totals {
   for (const part of parts) for (const name of COUNTS) sum[name] += part[name];
   return sum;
 }
-
-export async function* counted(
-  chunks: AsyncIterable<Buffer>,
-  count: (bytes: number) => void,
-): AsyncGenerator<Buffer> {
-  for await (const chunk of chunks) {
-    count(chunk.length);
-    yield chunk;
-  }
-}

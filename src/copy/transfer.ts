@@ -30,7 +30,7 @@ async function writeTable(job: Job, table: TableSink): Promise<void> {
   const inputs = new HeadStart(inputsOf(job, sourceFilesOf(job)));
   const lent = { ...tableJob({ ...job, attempt }, "dataWritten"), startSource: () => inputs.start() };
   job.totals.rowsCopied = await table
-    .write((target) => rowsOf(job, inputs, target), lent)
+    .write((target) => rowsOf(job, inputs, { target }), lent)
     .finally(() => inputs.close());
 }
 

@@ -4,8 +4,8 @@ import { fileNotFound, type WriteOptions } from "../connectors/file-store.ts";
 import { nameOf } from "../connectors/paths.ts";
 import type { PackedFile } from "../formats/compression/compression.ts";
 import type { Codec } from "../formats/format.ts";
-import type { RowBatch } from "../rows/batch.ts";
-import { splitRows } from "../rows/split.ts";
+import { memoryBytesOf, type RowBatch } from "../rows/batch.ts";
+import { observed, splitRows, withFirst } from "../rows/streams.ts";
 import { required } from "../values/errors.ts";
 import { formatInstant } from "../values/timestamp.ts";
 import { Verifier } from "./consistency.ts";
@@ -16,7 +16,6 @@ import { unpackedPath, type OpenFile } from "./reading.ts";
 import { bytesIn, LARGE_BYTES } from "./schedule.ts";
 import { isPlainCopy, LAST_MODIFIED } from "./settings.ts";
 import { hasSizes } from "./source.ts";
-import { counted } from "./totals.ts";
 
 const MAX_HELD_BYTES = LARGE_BYTES / 2;
 
@@ -60,7 +59,7 @@ async function copyPlainFile(job: Job, plan: Plan): Promise<void> {
   if (from && (await plan.store.copyFrom?.(from, path, attempt, optionsOf(job, plan))))
     noteWritten(job, path);
   else {
-    const chunks = counted(origin.read(file, attempt.signal), (count) => (totals.dataRead += count));
+    const chunks = observed(origin.read(file, attempt.signal), ({ length }) => (totals.dataRead += length));
     await write(job, plan, path, chunks, store && file);
   }
   totals.filesRead++;
@@ -94,7 +93,7 @@ async function* encoded(
   }
   const isLarge = bytesIn(job.transfer.sources) >= LARGE_BYTES;
   let count = 0;
-  const mapped = rowsOf(job, inputsOf(job, files));
+  const mapped = rowsOf(job, inputsOf(job, files), { loadStoredForms: codec.loadStoredForms });
   const warning = `${writer} has no columns, and some readers refuse a file with none. A mapping would give it some.`;
   const rows = codec.shape === "typed" ? warningIfNone(mapped, () => job.report.warn(warning)) : mapped;
   for await (const part of maxRowsPerFile ? splitRows(rows, maxRowsPerFile) : [rows]) {
@@ -117,37 +116,19 @@ async function* encoded(
 
 async function* warningIfNone(batches: AsyncIterable<RowBatch>, warn: () => void): AsyncGenerator<RowBatch> {
   let hasColumns = false;
-  for await (const batch of batches) {
-    hasColumns ||= batch.columns.length > 0;
-    yield batch;
-  }
+  yield* observed(batches, ({ columns }) => (hasColumns ||= columns.length > 0));
   if (!hasColumns) warn();
 }
 
 /** Holds the first rows back, to see whether there are enough for a second thread. */
-async function* writeUnsized(
+function writeUnsized(
   codec: Codec,
   batches: AsyncIterable<RowBatch>,
   address: string,
-): AsyncGenerator<Buffer> {
-  const iterator = batches[Symbol.asyncIterator]();
-  const held: RowBatch[] = [];
-  async function* all(): AsyncGenerator<RowBatch> {
-    for (let batch = held.shift(); batch; batch = held.shift()) yield batch;
-    yield* { [Symbol.asyncIterator]: () => iterator };
-  }
-  try {
-    let heldBytes = 0;
-    while (heldBytes < MAX_HELD_BYTES) {
-      const step = await iterator.next();
-      if (step.done) break;
-      held.push(step.value);
-      heldBytes += step.value.bytes.length + step.value.bounds.byteLength;
-    }
-    yield* codec.write(all(), address, heldBytes >= MAX_HELD_BYTES);
-  } finally {
-    await iterator.return?.();
-  }
+): AsyncIterable<Buffer> {
+  return withFirst(batches, { sizeOf: memoryBytesOf, wantedSize: MAX_HELD_BYTES }, (_first, size, all) =>
+    codec.write(all, address, size >= MAX_HELD_BYTES),
+  );
 }
 
 async function* bytesOf(files: AsyncIterable<OpenFile> | OpenFile[]): AsyncGenerator<Buffer> {
@@ -164,9 +145,9 @@ async function write(
 ): Promise<void> {
   const { totals, attempt, settings } = job;
   const verifier = settings.verifies ? new Verifier(plan.store, path) : undefined;
-  const chunks = counted(
+  const chunks = observed(
     verifier?.watch(content, original) ?? content,
-    (count) => (totals.dataWritten += count),
+    ({ length }) => (totals.dataWritten += length),
   );
   await plan.store.write(path, chunks, attempt, optionsOf(job, plan));
   await verifier?.checkStored(attempt.signal);

@@ -1,11 +1,13 @@
 // Codecs work in UTF-8. Other encodings are converted on the way in and out.
 import { isUtf8 } from "node:buffer";
 import type { Section } from "../connectors/section.ts";
+import { LINE_FEED } from "../rows/ascii.ts";
 import { DataError } from "../rows/data-error.ts";
 import { UserError } from "../values/errors.ts";
 import { property } from "../values/value.ts";
 import { recognise } from "./compression/signatures.ts";
 import type { InputFile } from "./format.ts";
+import { lazy } from "./lazy.ts";
 
 export interface Encoding {
   /** As the user wrote it. */
@@ -21,13 +23,22 @@ export class InvalidBytes extends Error {}
 
 type TextFile = Pick<InputFile, "address" | "chunks">;
 
+export const ENCODING_ADVICE =
+  "Set the dataset's encodingName to the file's encoding, such as WINDOWS-1252 or UTF-16.";
+
+const loadIconv = lazy(() => import("iconv-lite"));
+
 const MARK = "\uFEFF";
 const UTF8_MARK = Buffer.from(MARK);
 const SLICE_BYTES = 512 * 1024;
 
 // Those of ADF's names that iconv-lite has. Asking it would load its tables for every check.
-const SUPPORTED =
-  /^(?:utf(?:7|8|8withoutbom|(?:16|32)(?:[lb]e)?)|(?:us)?ascii|latin1|big5|euc(?:jp|kr)|gb(?:k|2312|18030)|shiftjis|iso2022jp|koi8[ru]|iso8859(?:[1-9]|1[0134-6])|(?:windows|cp)(?:874|125[0-8])|(?:ibm|cp)(?:437|737|775|85[02578]|86[0-69]))$/;
+const SUPPORTED = [
+  /^utf(?:7|8|8withoutbom|(?:16|32)(?:[lb]e)?)$/,
+  /^(?:(?:us)?ascii|latin1|koi8[ru]|iso8859(?:[1-9]|1[0134-6]))$/,
+  /^(?:big5|euc(?:jp|kr)|gb(?:k|2312|18030)|shiftjis|iso2022jp)$/,
+  /^(?:(?:windows|cp)(?:874|125[0-8])|(?:ibm|cp)(?:437|737|775|85[02578]|86[0-69]))$/,
+];
 
 // iconv-lite follows browsers, which take these names for Windows code pages.
 const EXACT_LABELS: Record<string, string> = {
@@ -42,7 +53,7 @@ export function readEncoding(settings: Section): Encoding {
   const written = settings.text("encodingName")?.trim() || undefined;
   const name = written ?? "UTF-8";
   const key = name.toLowerCase().replace(/[^a-z0-9]/g, "");
-  if (!SUPPORTED.test(key)) {
+  if (!SUPPORTED.some((names) => names.test(key))) {
     const fix = "Check its spelling, or convert the files to UTF-8.";
     settings.unsupported("encodingName", "setting:encodingName", `the encoding "${name}"`, fix);
   }
@@ -69,7 +80,7 @@ export async function* fromUtf8(
     }
     return;
   }
-  const { getEncoder } = await import("iconv-lite");
+  const { getEncoder } = await loadIconv();
   let [text, firstLine] = ["", 1];
   const lineAt = (end: number): number => firstLine + text.slice(0, end).split("\n").length - 1;
   const encoder = getEncoder(encoding.label, {
@@ -78,7 +89,8 @@ export async function* fromUtf8(
       throw new DataError(
         "InvalidEncoding",
         (data) =>
-          `${address}, line ${lineAt(text.indexOf(character))}: ${encoding.name} has no character "${data(character)}". Change the sink dataset's encodingName, for example to UTF-8.`,
+          `${address}, line ${lineAt(text.indexOf(character))}: ${encoding.name} has no character "${data(character)}". ` +
+          "Change the sink dataset's encodingName, for example to UTF-8.",
       );
     },
   });
@@ -87,6 +99,11 @@ export async function* fromUtf8(
     yield encoder.write(text) ?? Buffer.alloc(0);
   }
   yield encoder.end() ?? Buffer.alloc(0);
+}
+
+/** For the line of invalid bytes, from the text that a reader still holds. */
+export function countLineFeeds(texts: readonly Buffer[]): number {
+  return Buffer.concat(texts).reduce((sum, byte) => sum + Number(byte === LINE_FEED), 0);
 }
 
 async function* sliced({ address, chunks }: TextFile): AsyncGenerator<Buffer> {
@@ -132,7 +149,7 @@ function wholeCharactersEnd(bytes: Buffer): number {
 }
 
 async function* decoded(chunks: AsyncIterable<Buffer>, encoding: Encoding): AsyncGenerator<Buffer> {
-  const { getDecoder } = await import("iconv-lite");
+  const { getDecoder } = await loadIconv();
   const decoder = getDecoder(encoding.label, { fatal: true });
   const attempt = (decode: () => string | undefined): Buffer => {
     try {

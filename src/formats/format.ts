@@ -1,5 +1,6 @@
 import type { Section } from "../connectors/section.ts";
 import type { RowBatch, SkipRow } from "../rows/batch.ts";
+import type { StoredForms } from "../rows/stored-form.ts";
 
 export interface Ranges {
   size: number;
@@ -46,6 +47,8 @@ export interface Codec {
   extension: string;
   /** What reading or writing one large file may hold. */
   memoryMb: number;
+  /** Present if a file says what reading it will hold, which may be more. */
+  memoryMbFor?: (file: Ranges, request: ReadRequest) => Promise<number>;
   /** A file that has columns gives at least one batch, even with no rows. Rows before a bad one come first. */
   read(file: InputFile, request: ReadRequest): AsyncIterable<RowBatch>;
   /**
@@ -53,6 +56,8 @@ export interface Codec {
    * `isLarge` says that the file is worth a second thread.
    */
   write(batches: AsyncIterable<RowBatch>, address: string, isLarge?: boolean): AsyncIterable<Buffer>;
+  /** Present if `write` takes batches with `stored` values. */
+  loadStoredForms?: () => Promise<StoredForms>;
 }
 
 export interface FormatSettings {

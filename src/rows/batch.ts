@@ -1,5 +1,5 @@
 import type { DataError } from "./data-error.ts";
-import type { ColumnType } from "./types.ts";
+import { Kind, type ColumnType } from "./types.ts";
 
 export const MAX_COLUMNS = 32_768;
 /** Of one row, in any format. A JSON record that is read whole may be larger. */
@@ -30,9 +30,14 @@ export interface RowBatch {
   bounds: Int32Array;
   /** The `Kind` of each field, row after row, if a column's type is "Any". A workbook marks its String cells that hold numbers. */
   kinds?: Uint8Array;
+  /**
+   * Only for a sink that has `StoredForms`. By column: each row's value as that sink stores it, with a gap for a null.
+   * The text of such a column is then as the source had it, and tells only which values are null.
+   */
+  stored?: (Uint8Array | undefined)[];
   /** Where a row came from, for messages: `lake/in/a.csv, line 12`. */
   placeOf: (row: number) => string;
-  /** Nothing else uses the memory under `bytes` and `bounds`, so another thread can have it without a copy. */
+  /** Nothing else uses the memory under `bytes`, `bounds` and `stored`, so another thread can have it without a copy. */
   isSoleOwner?: boolean;
 }
 
@@ -46,6 +51,15 @@ export function valueAt(batch: RowBatch, row: number, column: Column): string | 
   return start < 0 ? null : batch.bytes.toString("utf8", start, batch.bounds[slot + 1]);
 }
 
+export function kindAt({ kinds, fieldCount }: RowBatch, row: number, column: Column): number {
+  return ("field" in column ? kinds?.[row * fieldCount + column.field] : undefined) ?? Kind.string;
+}
+
+/** For whoever fills every slot, so that clearing them first would be wasted. */
+export function unclearedBounds(valueCount: number): Int32Array {
+  return new Int32Array(Buffer.allocUnsafeSlow(2 * valueCount * Int32Array.BYTES_PER_ELEMENT).buffer);
+}
+
 /** The rows from `start` up to `end`, sharing the batch's memory. */
 export function sliceRows(batch: RowBatch, start: number, end: number): RowBatch {
   const { fieldCount } = batch;
@@ -55,6 +69,10 @@ export function sliceRows(batch: RowBatch, start: number, end: number): RowBatch
     rowCount: end - start,
     bounds: batch.bounds.subarray(2 * start * fieldCount, 2 * end * fieldCount),
     kinds: batch.kinds?.subarray(start * fieldCount, end * fieldCount),
+    stored: batch.stored?.map((values) => {
+      const width = (values?.length ?? 0) / batch.rowCount;
+      return values?.subarray(start * width, end * width);
+    }),
     placeOf: (row) => batch.placeOf(start + row),
   };
 }
@@ -76,4 +94,22 @@ export function spanOf({ bytes, bounds, rowCount, fieldCount }: RowBatch): { low
     if (end > high) high = end;
   }
   return { low: Math.min(low, high), high };
+}
+
+/** The size of its values as text. A batch's bytes may hold more, or be shared with other batches. */
+export function valueBytesIn({ columns, bounds, rowCount, fieldCount }: RowBatch): number {
+  let total = 0;
+  for (const column of columns) {
+    if (!("field" in column)) continue;
+    for (let row = 0, slot = 2 * column.field; row < rowCount; row++, slot += 2 * fieldCount) {
+      const start = bounds[slot] ?? -1;
+      if (start >= 0) total += (bounds[slot + 1] ?? start) - start;
+    }
+  }
+  return total;
+}
+
+/** About what holding it costs. */
+export function memoryBytesOf({ bytes, bounds }: RowBatch): number {
+  return bytes.length + bounds.byteLength;
 }

@@ -17,3 +17,9 @@ export class DataError extends UserError {
     this.withoutData = wording((text) => (text === "" ? "" : MASK));
   }
 }
+
+/** From messages that are already worded. It is a `DataError` if there is one without the data. */
+export function wordedError(code: string, message: string, withoutData: string | undefined): UserError {
+  if (withoutData === undefined) return new UserError(code, message);
+  return Object.assign(new DataError(code, () => message), { withoutData });
+}

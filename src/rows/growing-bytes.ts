@@ -18,8 +18,10 @@ export class GrowingBytes {
 
   /** Makes room for `count` bytes after the content. */
   reserve(count: number): void {
-    const needed = this.length + count;
-    if (needed <= this.bytes.length) return;
+    if (this.length + count > this.bytes.length) this.#grow(this.length + count);
+  }
+
+  #grow(needed: number): void {
     const bytes = Buffer.allocUnsafe(Math.max(needed, 2 * this.bytes.length));
     bytes.set(this.content);
     this.bytes = bytes;

@@ -1,7 +1,7 @@
 // Rows as the values that expressions read.
 import { parseJson } from "../values/json.ts";
 import type { Value } from "../values/value.ts";
-import { valueAt, type Column, type RowBatch } from "./batch.ts";
+import { kindAt, valueAt, type Column, type RowBatch } from "./batch.ts";
 import { Kind, type ColumnType } from "./types.ts";
 
 const NUMBER_TYPE = /^(?:S?Byte|U?Int\d+|Single|Double|Decimal)$/;
@@ -33,6 +33,5 @@ export function toValue(text: string | null, type: ColumnType, kind: number = Ki
 }
 
 export function typedValueAt(batch: RowBatch, row: number, column: Column): Value {
-  const kind = "field" in column ? batch.kinds?.[row * batch.fieldCount + column.field] : undefined;
-  return toValue(valueAt(batch, row, column), column.type, kind);
+  return toValue(valueAt(batch, row, column), column.type, kindAt(batch, row, column));
 }

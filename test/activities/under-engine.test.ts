@@ -25,7 +25,7 @@ const copy = (policy: object, more = {}) =>
     { policy, inputs: [to("In")], outputs: [to("Out")] },
   );
 
-async function run(activities: object[], contents: string[] = []) {
+function start(activities: object[], contents: string[] = [], options = {}) {
   const home = scratchFolder();
   putFiles(home, Object.fromEntries(contents.map((text, at) => [`storage/Lake/box/in/${at}.csv`, text])));
   const resources = {
@@ -41,9 +41,11 @@ async function run(activities: object[], contents: string[] = []) {
   };
   const factory = factoryFromResources(resources);
   const connections = createConnections({ mode: "local", home, settings: factory.settings, env: {} });
-  const engine = await startTestEngine(resources, { deployment: () => ({ factory, connections }) });
-  return engine.run("P", { key: "zq-tiger-7781" });
+  return startTestEngine(resources, { deployment: () => ({ factory, connections }), ...options });
 }
+
+const run = async (activities: object[], contents?: string[]) =>
+  (await start(activities, contents)).run("P", { key: "zq-tiger-7781" });
 
 describe("a secure activity", () => {
   const mapping = (source: object) => ({ translator: { mappings: [{ source, sink: { name: "x" } }] } });
@@ -135,7 +137,11 @@ test.each([
   [{}, { timeout: "01:00:00" }, 1, null],
 ])("a Validation with %j and the policy %j ends after %i hours", async (own, policy, hours, output) => {
   const waiting = activity("A", "Validation", { dataset: to("In"), sleep: 36_000, ...own }, { policy });
-  const ended = (await run([waiting])).named("A");
+  // Looking every second for so many hours would take seconds.
+  const { engine, clock, finish } = await start([waiting], [], { idleMs: 60_000 });
+  const runId = await engine.createRun("P", {});
+  await clock.pass(hours * 3600_000);
+  const ended = (await finish(runId)).named("A");
   expect(ended).toMatchObject({ status: "TimedOut", output });
   expect(Math.round(ended.durationInMs / 3600_000)).toBe(hours);
 });

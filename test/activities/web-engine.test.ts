@@ -11,7 +11,6 @@ import { mockServer } from "../support/web.ts";
 
 const clock = { ...systemClock, during: (work) => work };
 const PATIENCE = { timeout: 15_000, interval: 20 };
-vi.setConfig({ testTimeout: 30_000 });
 
 async function start(activities: object[], backend = createMemoryBackend(systemClock)) {
   let isDead = false;
@@ -30,8 +29,15 @@ async function start(activities: object[], backend = createMemoryBackend(systemC
     const stopped = started.worker.stop(0);
     await Promise.all([api.close(), isDead || stopped]);
   });
+  // The test engine looks only once a second.
+  async function finish(runId: string) {
+    await vi.waitUntil(async () => (await started.engine.queries.pipelineRun(runId)).runEnd, PATIENCE);
+    return started.finish(runId);
+  }
   return {
-    ...started,
+    engine: started.engine,
+    finish,
+    run: async (name: string) => finish(await started.engine.createRun(name, {})),
     /** This worker never reaches storage again, and another takes over. */
     crash() {
       isDead = true;

@@ -99,3 +99,35 @@ test("a codec that cannot be written is reported", () => {
   const copy = step("Copy", [csv("in/a.csv"), parquet("out/", { compressionCodec: "lzo" })]);
   expect(copy.inspect()).toMatchObject([{ message: expect.stringContaining('the codec "lzo"') }]);
 });
+
+test("a wide file's footer sizes the request for memory, by the columns that are read", async () => {
+  const columns = Array.from({ length: 50 }, (_, index) => `i || repeat('x', 1000) AS c${index}`);
+  const files = {
+    "in/a.parquet": await duckWrites(`SELECT ${columns} FROM range(2200) t(i)`, "DICTIONARY_SIZE_LIMIT 0"),
+  };
+  const askedMb = (activity: Step) =>
+    activity.run({ withMemory: (sizeMb) => Promise.reject(sizeMb) }).catch(Number);
+  const copy = (properties: object) => step("Copy", [parquet("in/"), csv("out/")], properties, files);
+  expect((await askedMb(copy({}))) - (await askedMb(copy(typed({ c0: "String" }))))).toBeGreaterThan(20);
+  expect(await askedMb(step("Lookup", [parquet("in/")], {}, files))).toBeGreaterThan(150);
+});
+
+test("typed parts are the same with an unusual value among their rows, and a bad one skipped", async () => {
+  const rows = Array.from({ length: 9 }, (_, id) => `${id},${id % 2 ? "" : "2026-01-15T09:30:00"}\n`).join(
+    "",
+  );
+  const properties = {
+    ...typed({ id: "Int32", at: "DateTime" }),
+    sink: { formatSettings: { maxRowsPerFile: 5 } },
+    enableSkipIncompatibleRow: true,
+  };
+  const files = { "in/a.csv": `id,at\n${rows}`, "in/b.csv": `id,at\nx,\n${rows.replace("7", " 7 ")}` };
+  const copy = step("Copy", [csv("in/"), parquet("out/")], properties, files);
+  expect(await copy.run()).toMatchObject({ rowsCopied: 18, rowsSkipped: 1 });
+  const second = bytesOf(copy, "out/a_00001.parquet");
+  expect((await duckReads(second, "FROM FILE")).slice(0, 2)).toEqual([
+    [5, null],
+    [6, "2026-01-15 09:30:00"],
+  ]);
+  expect(second).toEqual(bytesOf(copy, "out/b_00001.parquet"));
+});

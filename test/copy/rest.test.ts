@@ -5,17 +5,12 @@ import { gunzipSync, gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { createConnections } from "../../src/connectors/connections.ts";
+import * as identity from "../../src/connectors/identity.ts";
 import { joinPages } from "../../src/copy/tables/rest/join-pages.ts";
 import { stringifyJson } from "../../src/values/json.ts";
 import { crashAt, csv, step } from "../support/activity-context.ts";
 import { factoryFromResources } from "../support/factory.ts";
 import { fakeIdentity, mockServer } from "../support/web.ts";
-
-vi.mock("@azure/identity", () => ({
-  ClientSecretCredential: function (...principal: string[]) {
-    return { getToken: async () => ({ token: principal.join(), expiresOnTimestamp: 0 }) };
-  },
-}));
 
 const busy = (status: number) => ({ status, headers: { "Retry-After": "0" } });
 const urlsOf = ({ requests }) => requests.map(({ url }) => url);
@@ -339,6 +334,11 @@ describe("sign-in", () => {
 
   test("a live run signs in to Entra as the identity or the service principal", async () => {
     const server = await pagesOf({});
+    const credentialFor = vi.spyOn(identity, "credentialFor").mockImplementation(async (principal) => {
+      const token = principal && [principal.tenant, principal.clientId, principal.secret].join();
+      return token ? { getToken: async () => ({ token, expiresOnTimestamp: 0 }) } : fakeIdentity();
+    });
+    onTestFinished(() => credentialFor.mockRestore());
     const { settings } = factoryFromResources({});
     const connections = createConnections({
       mode: "live",

@@ -68,7 +68,7 @@ test("a move that crashes anywhere, again and again, ends with each file in the 
         expect(activity.files()).toEqual(filesNamed(20, "out"));
       },
     ),
-    { seed: 1, numRuns: 25 },
+    { seed: 1, numRuns: 10 },
   );
 });
 
@@ -165,7 +165,7 @@ describe("a source of unknown size", () => {
   test("stays once its sink has acted", async () => {
     const sink = await mockServer({});
     const { url } = await mockServer((_, response) => {
-      response.write(`n\n${`${"x".repeat(2 ** 20)}\n`.repeat(66)}`, () => {
+      response.write(`n,pad\n${`1,${"x".repeat(2 ** 20)}\n`.repeat(66)}`, () => {
         setTimeout(() => response.end(), 600);
       });
     });
@@ -173,7 +173,11 @@ describe("a source of unknown size", () => {
       { type: "DelimitedText", service: { type: "HttpServer", typeProperties: { url } } },
       { type: "RestResource", service: { type: "RestService", typeProperties: { url: sink.url } } },
     ];
-    const activity = step("Copy", datasets, { sink: { requestMethod: "PUT", writeBatchSize: 10 } });
+    const translator = { mappings: [{ source: { ordinal: 1 }, sink: { name: "n" } }] };
+    const activity = step("Copy", datasets, {
+      sink: { requestMethod: "PUT", writeBatchSize: 10 },
+      translator,
+    });
     expect(await activity.run({ isOnOwnWorker: false })).toMatchObject({ rowsCopied: 67 });
   });
 

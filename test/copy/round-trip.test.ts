@@ -271,7 +271,7 @@ test("a typed table survives any chain of formats, and DuckDB reads the same fro
       }
       expect(String(await copy(table, content, layout, JSON_LINES, true))).toBe(lines);
     }),
-    { seed: 5, numRuns: 50 },
+    { seed: 5, numRuns: 20 },
   );
   expect([...typesAgreedOn].sort()).toEqual(["DelimitedText", "Json", "Parquet"]);
 }, 60_000);

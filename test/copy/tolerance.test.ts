@@ -96,9 +96,9 @@ describe("skipped rows", () => {
   });
 
   test("of any number are logged in several files", async () => {
-    const activity = copy(logging(), `id,note\n${`1,2,${"x".repeat(200)}\n`.repeat(30_000)}7,z\n`);
-    expect(await activity.run()).toMatchObject({ rowsCopied: 1, rowsSkipped: 30_000 });
-    expect((await logged(activity)).rows).toHaveLength(30_000);
+    const activity = copy(logging(), `id,note\n${`1,2,${"x".repeat(5000)}\n`.repeat(2500)}7,z\n`);
+    expect(await activity.run()).toMatchObject({ rowsCopied: 1, rowsSkipped: 2500 });
+    expect((await logged(activity)).rows).toHaveLength(2500);
     expect(Object.keys(activity.files()).filter((path) => path.startsWith("logs/")).length).toBeGreaterThan(
       1,
     );

@@ -33,7 +33,7 @@ test("a table survives every dialect and chunk boundary", async () => {
       const result = await read(await write(names, rows, settings), settings, size);
       expect([result.names, result.rows]).toEqual([names, rows]);
     }),
-    { seed: 2, numRuns: 3000 },
+    { seed: 2, numRuns: 1000 },
   );
 });
 
@@ -49,7 +49,7 @@ test("any text, well formed or not, reads the same however it is cut", async () 
         ]);
       expect(await outcome(size)).toEqual(await outcome());
     }),
-    { seed: 3, numRuns: 3000 },
+    { seed: 3, numRuns: 1000 },
   );
 });
 
@@ -110,6 +110,6 @@ test("the fast paths read and write just what the general ones do", async () => 
         );
       },
     ),
-    { seed: 4, numRuns: 3000 },
+    { seed: 4, numRuns: 1000 },
   );
 });

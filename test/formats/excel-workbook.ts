@@ -20,22 +20,27 @@ export interface Contents {
 export function workbookOf(sheets: string | Record<string, string>, contents: Contents = {}): Buffer {
   const { strings = [], formats = [], options = "", edit = (xml) => xml } = contents;
   const named = Object.entries(typeof sheets === "string" ? { Data: sheets } : sheets);
-  const links = (...all: string[][]) =>
-    `<Relationships>${all.map(([type, target], n) => `<Relationship Id="r${n}" Type="${RELATIONSHIPS}/${type}" Target="${target}"/>`).join("")}</Relationships>`;
+  const link = ([type, target]: string[], n: number) =>
+    `<Relationship Id="r${n}" Type="${RELATIONSHIPS}/${type}" Target="${target}"/>`;
+  const links = (...all: string[][]) => `<Relationships>${all.map(link).join("")}</Relationships>`;
+  const listed = named.map(([name], n) => `<sheet name="${name}" r:id="r${n}"/>`);
   const codes = formats.map((code, n) =>
     typeof code === "string" ? `<numFmt numFmtId="${164 + n}" formatCode='${code}'/>` : "",
   );
   const styles = formats.map((code, n) => `<xf numFmtId="${typeof code === "string" ? 164 + n : code}"/>`);
   const parts = {
     "_rels/.rels": links(["officeDocument", "xl/workbook.xml"]),
-    "xl/workbook.xml": `<workbook>${options}<sheets>${named.map(([name], n) => `<sheet name="${name}" r:id="r${n}"/>`).join("")}</sheets></workbook>`,
+    "xl/workbook.xml": `<workbook>${options}<sheets>${listed.join("")}</sheets></workbook>`,
     "xl/_rels/workbook.xml.rels": links(
       ...named.map((_, n) => ["worksheet", `worksheets/sheet${n}.xml`]),
       ["sharedStrings", "/xl/SharedStrings.xml"],
       ["styles", "styles.xml"],
     ),
     "xl/sharedStrings.xml": `<sst>${strings.map((item) => `<si>${item}</si>`).join("")}</sst>`,
-    "xl/styles.xml": `<styleSheet><numFmts>${codes.join("")}</numFmts><cellStyleXfs><xf numFmtId="14"/></cellStyleXfs><cellXfs><xf numFmtId="0"/>${styles.join("")}</cellXfs><dxfs><dxf><numFmt numFmtId="164" formatCode="0"/></dxf></dxfs></styleSheet>`,
+    "xl/styles.xml":
+      `<styleSheet><numFmts>${codes.join("")}</numFmts><cellStyleXfs><xf numFmtId="14"/></cellStyleXfs>` +
+      `<cellXfs><xf numFmtId="0"/>${styles.join("")}</cellXfs>` +
+      `<dxfs><dxf><numFmt numFmtId="164" formatCode="0"/></dxf></dxfs></styleSheet>`,
     ...Object.fromEntries(
       named.map(([, rows], n) => [
         `xl/worksheets/sheet${n}.xml`,

@@ -140,7 +140,8 @@ describe("encodings and codecs", () => {
     ["V2", "uncompressed"],
   ])("agree with DuckDB for %s and %s", async (version, codec) => {
     const file = await duckWrites(
-      table,
+      // DuckDB's brotli takes seconds for them all.
+      codec === "brotli" ? `${table} LIMIT 400` : table,
       `PARQUET_VERSION ${version}, COMPRESSION ${codec}, ROW_GROUP_SIZE 4096`,
     );
     expect((await read(file)).rows).toEqual(await duckReads(file, asText));

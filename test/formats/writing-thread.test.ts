@@ -3,11 +3,18 @@ import { buffer } from "node:stream/consumers";
 import { expect, test } from "vitest";
 import { Section } from "../../src/connectors/section.ts";
 import { readDialect } from "../../src/formats/delimited/dialect.ts";
+import { storageOf } from "../../src/formats/parquet/write-types.ts";
 import { writeOnThread } from "../../src/formats/writing/thread.ts";
 import { writeHere, type Order } from "../../src/formats/writing/writers.ts";
 import { sliceRows, type RowBatch } from "../../src/rows/batch.ts";
 import { BatchBuilder } from "../../src/rows/builder.ts";
+import { DEFAULT_STYLE } from "../../src/rows/conversion/conversion.ts";
+import { conversionBetween } from "../../src/rows/conversion/convert.ts";
+import { Storer } from "../../src/rows/conversion/storer.ts";
+import { STRING } from "../../src/rows/types.ts";
+import { required } from "../../src/values/errors.ts";
 import { codec } from "./codec.ts";
+import { duckReads } from "./parquet-support.ts";
 
 const section = new Section({ firstRowAsHeader: true }, () => ({ file: "D", path: "$" }));
 const dialect = readDialect({
@@ -52,6 +59,23 @@ test.each(ORDERS)("$writer files come out the same on the second thread, several
   for (const [index, source] of sources.entries())
     expect(written[index].equals(await buffer(writeHere(source(), order)))).toBe(true);
   expect(written[0].length).toBeGreaterThan(100_000);
+});
+
+test("values that are already stored reach the second thread, whole or in slices", async () => {
+  const type = { name: "Int32" } as const;
+  const conversions = [conversionBetween(STRING, type, DEFAULT_STYLE)];
+  const route = { source: { name: "id", type: STRING, field: 0 }, sink: { name: "id", type }, conversions };
+  async function* stored() {
+    const storer = new Storer([route], storageOf);
+    let count = 0;
+    for await (const text of scanned()) {
+      const batch = required(storer.store(text), "the stored batch");
+      const half = batch.rowCount >> 1;
+      yield* count++ % 2 ? [sliceRows(batch, 0, half), sliceRows(batch, half, batch.rowCount)] : [batch];
+    }
+  }
+  const file = await buffer(writeOnThread(stored(), ORDERS[2]));
+  expect(await duckReads(file, "SELECT sum(id) FROM FILE")).toEqual([[String(89_999 * 45_000)]]);
 });
 
 test("a bad value's error names its place, with and without the data", async () => {

@@ -2,7 +2,6 @@
 import { shown } from "../../connectors/http/addresses.ts";
 import { NO_REPLY, type HttpReply, type HttpRequest } from "../../connectors/http/client.ts";
 import { LOCAL_TOKEN } from "../../connectors/http/tokens.ts";
-import { RUNTIME_NAME } from "../../copy/output.ts";
 import { holdsInlineSecret, inlineSecretsIn } from "../../definitions/secrets.ts";
 import { redactor } from "../../pipelines/redaction.ts";
 import { ActivityFailure, MAX_MESSAGE_CHARS } from "../../pipelines/results.ts";
@@ -10,6 +9,7 @@ import { UserError } from "../../values/errors.ts";
 import { parseJsonObject, stringifyJson } from "../../values/json.ts";
 import type { ValueObject } from "../../values/value.ts";
 import type { ActivityContext } from "../activity.ts";
+import { timingOutput } from "../timing.ts";
 import type { PreparedCall } from "./call.ts";
 
 /** ADF's error codes for a call that failed. */
@@ -45,9 +45,7 @@ export function outputOf(
     ...(parseJsonObject(text) ?? { Response: text }),
     ADFHttpStatusCodeInResponse: String(status),
     ADFWebActivityResponseHeaders: headers,
-    effectiveIntegrationRuntime: RUNTIME_NAME,
-    executionDuration: Math.round(elapsedMs / 1000),
-    durationInQueue: { integrationRuntimeQueue: 0 },
+    ...timingOutput(elapsedMs),
   };
 }
 

@@ -3,12 +3,10 @@ import type { Section } from "../../connectors/section.ts";
 import type { SqlDatabase } from "../../connectors/sql/database.ts";
 import { isSqlService, SQL_SERVICE_TYPES } from "../../connectors/sql/locate.ts";
 import type { FindService } from "../../copy/log-settings.ts";
-import { RUNTIME_NAME } from "../../copy/output.ts";
 import { mistake, unsupported } from "../../definitions/findings.ts";
 import { within } from "../../definitions/problems.ts";
 import type { ResolvedLinkedService } from "../../definitions/resolve.ts";
 import { UserError } from "../../values/errors.ts";
-import type { ValueObject } from "../../values/value.ts";
 import type { ActivityContext, ActivityInput, ActivityType } from "../activity.ts";
 import { Inspection } from "../views.ts";
 
@@ -39,12 +37,4 @@ export async function databaseOf(input: ActivityInput, context: ActivityContext)
   const service = context.linkedService(input.linkedServiceName);
   if (!isSqlService(service.type)) throw new UserError("Unsupported", `${lackOf(service)} ${USE_SQL}`);
   return context.connections.database(service, context);
-}
-
-export function timingOutput(elapsedMs: number): ValueObject {
-  return {
-    effectiveIntegrationRuntime: RUNTIME_NAME,
-    executionDuration: Math.round(elapsedMs / 1000),
-    durationInQueue: { integrationRuntimeQueue: 0 },
-  };
 }

@@ -1,7 +1,7 @@
 // The types that one column passes through.
 import { chain, type Conversion, type Style } from "../../rows/conversion/conversion.ts";
 import { conversionBetween, toText } from "../../rows/conversion/convert.ts";
-import type { Route } from "../../rows/conversion/converter.ts";
+import type { Route } from "../../rows/conversion/route.ts";
 import { canConvert, describeType, MAX_PRECISION } from "../../rows/conversion/type-names.ts";
 import { DataError } from "../../rows/data-error.ts";
 import { Kind, STRING, type ColumnType } from "../../rows/types.ts";

@@ -1,11 +1,14 @@
 import type { Section } from "../../connectors/section.ts";
-import type { ReadRequest, Shape } from "../../formats/format.ts";
+import type { Codec, ReadRequest, Shape } from "../../formats/format.ts";
+import { lazy } from "../../formats/lazy.ts";
 import type { Column, RowBatch, SkipRow } from "../../rows/batch.ts";
 import type { AdditionalColumn } from "./additional-columns.ts";
 import { looseName } from "./columns.ts";
 import { readMapping, type Entry } from "./mapping.ts";
 import { readRequest } from "./request.ts";
 import { readConversionSettings, readTyping, type ConversionSettings, type Typing } from "./typing.ts";
+
+const loadTranslation = lazy(() => import("./translate.ts"));
 
 export interface End {
   shape: Shape;
@@ -31,6 +34,7 @@ export interface Destination {
   /** A table's columns, as `TableSink.write` describes. */
   target?: readonly Column[];
   skipRow?: SkipRow;
+  loadStoredForms?: Codec["loadStoredForms"];
 }
 
 /** A Copy's `translator`: which columns go where, and as what type. */
@@ -64,7 +68,7 @@ export function readTranslator(translator: Section, ends: Ends): Translator {
   return {
     request: rules.request,
     async *translate(inputs, options) {
-      const { translate } = await import("./translate.ts");
+      const { translate } = await loadTranslation();
       yield* translate(inputs, rules, options);
     },
   };

@@ -30,7 +30,7 @@ export interface TableJob {
   };
 }
 
-export interface SinkJob extends TableJob {
+interface SinkJob extends TableJob {
   /** Waits for the source's first batch, before `rowsFor`, so that a source that cannot be read fails now. */
   startSource: () => Promise<void>;
 }

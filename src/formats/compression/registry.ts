@@ -1,5 +1,6 @@
 import type { Section } from "../../connectors/section.ts";
 import { asKeyword, asText } from "../../definitions/fields.ts";
+import { lazy } from "../lazy.ts";
 import type { Compression } from "./compression.ts";
 import type { Packer } from "./packer.ts";
 
@@ -14,18 +15,22 @@ const ZIP_FOLDER_KEY = "preserveZipFileNameAsFolder";
 const TAR_FOLDER_KEY = "preserveCompressionFileNameAsFolder";
 
 const KINDS = {
-  gzip: { extension: ".gz", load: async () => (await import("./deflate.ts")).gzip },
-  deflate: { extension: ".deflate", load: async () => (await import("./deflate.ts")).deflate },
+  gzip: { extension: ".gz", load: lazy(async () => (await import("./deflate.ts")).gzip) },
+  deflate: { extension: ".deflate", load: lazy(async () => (await import("./deflate.ts")).deflate) },
   ZipDeflate: {
     extension: ".zip",
     folderKey: ZIP_FOLDER_KEY,
-    load: async () => (await import("./zip.ts")).zip,
+    load: lazy(async () => (await import("./zip.ts")).zip),
   },
-  Tar: { extension: ".tar", folderKey: TAR_FOLDER_KEY, load: async () => (await import("./tar.ts")).tar },
+  Tar: {
+    extension: ".tar",
+    folderKey: TAR_FOLDER_KEY,
+    load: lazy(async () => (await import("./tar.ts")).tar),
+  },
   TarGzip: {
     extension: ".tar.gz",
     folderKey: TAR_FOLDER_KEY,
-    load: async () => (await import("./tar.ts")).tarGzip,
+    load: lazy(async () => (await import("./tar.ts")).tarGzip),
   },
 } satisfies Record<string, Kind>;
 const NAMES = Object.keys(KINDS) as (keyof typeof KINDS)[];

@@ -1,4 +1,4 @@
-export interface Signature {
+interface Signature {
   kind: "gzip" | "zip" | "tar" | "parquet" | "xls" | "other";
   /** Completes "It looks like ...". */
   what: string;

@@ -1,3 +1,4 @@
+import { withFirst } from "../../rows/streams.ts";
 import { SIGNATURE_BYTES } from "./signatures.ts";
 
 /** What Node's streams and tar-stream's have in common. */
@@ -8,29 +9,16 @@ interface Sink {
   off(event: "drain" | "close", listener: () => void): unknown;
 }
 
-/** Shows `read` the first bytes, then gives it all of them. The source is closed however `read` ends. */
-export async function* withHead<T>(
+/** Shows `read` the first bytes, then gives it all of them. */
+export function withHead<T>(
   chunks: AsyncIterable<Buffer>,
   read: (head: Buffer, chunks: AsyncIterable<Buffer>) => AsyncIterable<T>,
-): AsyncGenerator<T> {
-  const source = chunks[Symbol.asyncIterator]();
-  const taken: Buffer[] = [];
-  async function* all(): AsyncGenerator<Buffer> {
-    yield* taken.splice(0);
-    for (let next = await source.next(); !next.done; next = await source.next()) yield next.value;
-  }
-  try {
-    let length = 0;
-    while (length < SIGNATURE_BYTES) {
-      const next = await source.next();
-      if (next.done) break;
-      taken.push(next.value);
-      length += next.value.length;
-    }
-    yield* read(Buffer.concat(taken, Math.min(length, SIGNATURE_BYTES)), all());
-  } finally {
-    await source.return?.();
-  }
+): AsyncIterable<T> {
+  return withFirst(
+    chunks,
+    { sizeOf: ({ length }) => length, wantedSize: SIGNATURE_BYTES },
+    (first, size, all) => read(Buffer.concat(first, Math.min(size, SIGNATURE_BYTES)), all),
+  );
 }
 
 /** Writes at the sink's pace. False if the sink was destroyed before the end. */

@@ -1,9 +1,8 @@
+import { LINE_FEED, RETURN } from "../../rows/ascii.ts";
 import { MAX_ROW_BYTES } from "../../rows/batch.ts";
 import { rowEndsOf, type Dialect } from "./dialect.ts";
-import { LINE_FEED, type Tokens } from "./tokens.ts";
+import type { Tokens } from "./tokens.ts";
 import { firstIn, maskOf, maskOfControls, repeated, viewOf, WORD_BYTES } from "../../rows/words.ts";
-
-const CARRIAGE_RETURN = 0x0d;
 
 /** Where a batch's rows are recorded. It has a line offset for each row that fits. */
 export interface Room {
@@ -13,7 +12,7 @@ export interface Room {
 }
 
 /** The next row: its place in the bytes, in the batch, and in lines from the batch's start. */
-export interface Cursor {
+interface Cursor {
   at: number;
   rowCount: number;
   lineOffset: number;
@@ -115,7 +114,7 @@ export class CommonRows {
       }
 
       const isBlank = at === from;
-      if (stop === CARRIAGE_RETURN && bytes[(at + 1) | 0] === LINE_FEED) at = (at + 2) | 0;
+      if (stop === RETURN && bytes[(at + 1) | 0] === LINE_FEED) at = (at + 2) | 0;
       else if (stop === LINE_FEED && this.#takesLineFeed) at = (at + 1) | 0;
       else break;
       if (isBlank || at > limit || at - from > MAX_ROW_BYTES) break;

@@ -22,7 +22,7 @@ export interface Layout {
 }
 
 /** The next value to write. Those before it in its row each have a delimiter after them. */
-export interface Cursor {
+interface Cursor {
   row: number;
   index: number;
 }

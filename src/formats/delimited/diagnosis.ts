@@ -1,6 +1,7 @@
 // What to tell the user when a file does not fit its dataset.
 import { DataError, type Wording } from "../../rows/data-error.ts";
 import { MAX_COLUMNS, MAX_ROW_BYTES } from "../../rows/batch.ts";
+import { ENCODING_ADVICE } from "../encoding.ts";
 import type { Dialect } from "./dialect.ts";
 import type { FaultKind } from "./scanner.ts";
 
@@ -12,7 +13,7 @@ const JSON_START = /^(?:\[\s*)?\{\s*"[^"]*"\s*:|^[[{]$/;
 const JSON_ADVICE = "It looks like JSON; use a Json dataset.";
 const TITLE_ADVICE = "If a title comes before the header, set skipLineCount in the source's formatSettings.";
 
-export interface Diagnosis {
+interface Diagnosis {
   code: string;
   message: Wording;
 }
@@ -95,8 +96,7 @@ export function diagnoseEncoding({ encoding }: Dialect): Diagnosis {
   return {
     code: "InvalidEncoding",
     message: () =>
-      `The text ${encoding.isUtf8 ? "" : "from here on "}is not valid ${encoding.name}. ` +
-      "Set the dataset's encodingName to the file's encoding, such as WINDOWS-1252 or UTF-16.",
+      `The text ${encoding.isUtf8 ? "" : "from here on "}is not valid ${encoding.name}. ${ENCODING_ADVICE}`,
   };
 }
 

@@ -1,14 +1,16 @@
 import { fromUtf8 } from "../encoding.ts";
 import type { Format } from "../format.ts";
+import { lazy } from "../lazy.ts";
 import { write } from "../writing/write.ts";
 import { readDialect } from "./dialect.ts";
+
+const loadReader = lazy(() => import("./reader.ts"));
 
 export const delimitedText: Format = {
   type: "DelimitedText",
   legacyType: "TextFormat",
-  keys: "columnDelimiter rowDelimiter quoteChar escapeChar nullValue firstRowAsHeader encodingName skipLineCount quoteAllText fileExtension".split(
-    " ",
-  ),
+  keys: `columnDelimiter rowDelimiter quoteChar escapeChar nullValue firstRowAsHeader encodingName skipLineCount
+    quoteAllText fileExtension`.split(/\s+/),
   configure(settings) {
     const { dataset, user, isLegacy, declaredColumns } = settings;
     const dialect = readDialect(settings);
@@ -40,7 +42,7 @@ export const delimitedText: Format = {
       layout: JSON.stringify(["DelimitedText", dialect]),
       extension: extension === "" || extension.startsWith(".") ? extension : `.${extension}`,
       async *read(file) {
-        const { readRows } = await import("./reader.ts");
+        const { readRows } = await loadReader();
         yield* readRows(file, reading);
       },
       write(batches, address, isLarge) {

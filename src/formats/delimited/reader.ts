@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { InvalidBytes, toUtf8 } from "../encoding.ts";
+import { countLineFeeds, InvalidBytes, toUtf8 } from "../encoding.ts";
 import type { InputFile } from "../format.ts";
 import { MAX_ROW_BYTES, type Column, type RowBatch } from "../../rows/batch.ts";
 import { STRING } from "../../rows/types.ts";
@@ -14,11 +14,11 @@ import {
 } from "./diagnosis.ts";
 import type { Dialect } from "./dialect.ts";
 import { PADDING, Scanner, type RowFault, type ScannedRows } from "./scanner.ts";
-import { LINE_FEED, startsAt } from "./tokens.ts";
+import { startsAt } from "./tokens.ts";
 
 const SHOWN_BYTES = 1024;
 
-export interface ReadSettings {
+interface ReadSettings {
   dialect: Dialect;
   skipLineCount: number;
   /** Names for a headerless file's columns, in place of `Prop_0` and so on. */
@@ -60,7 +60,7 @@ class Reader {
     } catch (error) {
       if (!(error instanceof InvalidBytes)) throw error;
       yield* this.#drain(false);
-      const linesHeld = Buffer.concat(this.#held).reduce((sum, byte) => sum + Number(byte === LINE_FEED), 0);
+      const linesHeld = countLineFeeds(this.#held);
       throw rowError(this.#file.address, this.#scanner.line + linesHeld, diagnoseEncoding(dialect));
     }
     yield* this.#drain(true);

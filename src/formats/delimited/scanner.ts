@@ -1,13 +1,19 @@
-import { FIELDS_PER_BATCH, MAX_COLUMNS, MAX_ROW_BYTES, type RowBatch } from "../../rows/batch.ts";
+import { LINE_FEED, SPACE } from "../../rows/ascii.ts";
+import {
+  FIELDS_PER_BATCH,
+  MAX_COLUMNS,
+  MAX_ROW_BYTES,
+  unclearedBounds,
+  type RowBatch,
+} from "../../rows/batch.ts";
 import { WORD_BYTES } from "../../rows/words.ts";
 import { CommonRows, type Room } from "./common-rows.ts";
 import type { Dialect } from "./dialect.ts";
-import { END, LINE_FEED, startsAt, Tokens } from "./tokens.ts";
+import { END, startsAt, Tokens } from "./tokens.ts";
 
 /** Follows the text in every buffer that is scanned, so that inner loops need no test for its end. */
 export const PADDING = Buffer.concat([Buffer.of(END)], 1 + 2 * WORD_BYTES);
 const MIN_ROWS = 16;
-const SPACE = 0x20;
 
 export type FaultKind = "tooLong" | "tooWide" | "unclosedQuote" | "textAfterQuote" | "cutOff";
 
@@ -121,9 +127,7 @@ export class Scanner {
       this.#width === 0
         ? 1
         : Math.min(Math.floor(FIELDS_PER_BATCH / width), expectedRows, this.#rowsSinceFault + MIN_ROWS);
-    // Every slot of a row that is taken gets filled, so clearing them first would be wasted.
-    const bounds = new Int32Array(Buffer.allocUnsafeSlow(8 * width * maxRows).buffer);
-    return { bounds, lineOffsets: new Int32Array(maxRows), width };
+    return { bounds: unclearedBounds(width * maxRows), lineOffsets: new Int32Array(maxRows), width };
   }
 
   /** Its length, or 0. A line of spaces is blank too, unless it could be the value of a lone column. */

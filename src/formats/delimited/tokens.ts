@@ -2,7 +2,6 @@ import { delimiterStartsOf, rowEndsOf, type Dialect } from "./dialect.ts";
 
 /** Marks the end of the text in a buffer. UTF-8 never holds it. */
 export const END = 0xff;
-export const LINE_FEED = 0x0a;
 
 /** A dialect as bytes. */
 export class Tokens {

@@ -2,9 +2,12 @@ import type { Section } from "../../connectors/section.ts";
 import { UserError } from "../../values/errors.ts";
 import { quote } from "../../values/text.ts";
 import type { Format } from "../format.ts";
+import { lazy } from "../lazy.ts";
 import { parseRange, type CellRange } from "./references.ts";
 
 const NOT_A_SINK = "An Excel dataset can be read, but not written.";
+
+const loadReader = lazy(() => import("./table.ts"));
 
 export interface SheetSettings {
   /** A name, or a position from 0. */
@@ -31,7 +34,7 @@ export const excel: Format = {
       extension: ".xlsx",
       memoryMb: 300,
       async *read(file, request) {
-        const { readTable } = await import("./table.ts");
+        const { readTable } = await loadReader();
         yield* readTable(file, settings, request);
       },
       write() {

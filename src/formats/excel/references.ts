@@ -1,7 +1,7 @@
 export const MAX_SHEET_COLUMNS = 16_384;
 
 /** Rows count from 1, as Excel shows them, and columns from 0. */
-export interface CellPlace {
+interface CellPlace {
   row: number;
   column: number;
 }

@@ -1,18 +1,11 @@
 // The bytes that mean something in JSON, and tests on four of them at once.
 import { firstIn, WORD_BYTES } from "../../rows/words.ts";
 
+export { COLON, isDigit, LINE_FEED, MINUS, POINT, RETURN, SPACE, ZERO } from "../../rows/ascii.ts";
 export const TAB = 0x09;
-export const LINE_FEED = 0x0a;
-export const RETURN = 0x0d;
-export const SPACE = 0x20;
 export const QUOTE = 0x22;
 export const PLUS = 0x2b;
 export const COMMA = 0x2c;
-export const MINUS = 0x2d;
-export const POINT = 0x2e;
-export const ZERO = 0x30;
-export const NINE = 0x39;
-export const COLON = 0x3a;
 export const OPEN_ARRAY = 0x5b;
 export const BACKSLASH = 0x5c;
 export const CLOSE_ARRAY = 0x5d;
@@ -25,10 +18,6 @@ export const OPEN_OBJECT = 0x7b;
 export const CLOSE_OBJECT = 0x7d;
 
 export const LOWER_CASE_BIT = 0x20;
-
-export function isDigit(byte: number): boolean {
-  return byte >= ZERO && byte <= NINE;
-}
 
 /**
  * Zero unless the little-endian word holds a quote, a backslash or a control character. A subtraction borrows

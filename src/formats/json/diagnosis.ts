@@ -2,15 +2,12 @@
 import { MAX_COLUMNS } from "../../rows/batch.ts";
 import { DataError, type Wording } from "../../rows/data-error.ts";
 import { MAX_JSON_DEPTH } from "../../values/json.ts";
-import type { Encoding } from "../encoding.ts";
+import { ENCODING_ADVICE, type Encoding } from "../encoding.ts";
 import { CONTEXT_BYTES, isSyntaxKind, type Fault, type FaultKind, type SyntaxKind } from "./fault.ts";
 import { MAX_DOCUMENT_BYTES } from "./selection.ts";
 import type { Window } from "./window.ts";
 
 const MAP_COLUMNS = "List the columns that you want in the Copy's translator.mappings.";
-const ENCODING_ADVICE =
-  "Set the dataset's encodingName to the file's encoding, such as WINDOWS-1252 or UTF-16.";
-
 const HEADER_ROW = /^\p{L}[\p{L}\d_ ]*[,;\t|]/u;
 
 const CAUSES: Record<SyntaxKind, string> = {

@@ -1,9 +1,13 @@
+import { withColumns } from "../../rows/streams.ts";
 import { fromUtf8, readEncoding } from "../encoding.ts";
 import type { Codec, Format } from "../format.ts";
+import { lazy } from "../lazy.ts";
 import { write } from "../writing/write.ts";
-import { nestedByName, readLegacySettings, withColumns, type LegacySettings } from "./legacy.ts";
+import { nestedByName, readLegacySettings, type LegacySettings } from "./legacy.ts";
 
 const FILE_PATTERNS = ["setOfObjects", "arrayOfObjects"] as const;
+
+const loadReader = lazy(() => import("./reader.ts"));
 
 export const json: Format = {
   type: "Json",
@@ -22,7 +26,7 @@ export const json: Format = {
       extension: ".json",
       memoryMb: 48,
       async *read(file, request) {
-        const { readJson } = await import("./reader.ts");
+        const { readJson } = await loadReader();
         yield* readJson(file, request, encoding);
       },
       write: (batches, address, isLarge) =>
@@ -40,17 +44,16 @@ function legacyCodec(codec: Codec, { collectionReference, columns, separator }: 
     shape: paths.length > 0 ? "typed" : "hierarchical",
     read: (file, request) =>
       paths.length > 0
-        ? withColumns(codec.read(file, { paths, collectionReference }), (column, index) => ({
-            ...column,
-            name: columns[index]?.name ?? column.name,
-          }))
+        ? withColumns(codec.read(file, { paths, collectionReference }), (read) =>
+            read.map((column, index) => ({ ...column, name: columns[index]?.name ?? column.name })),
+          )
         : codec.read(file, {
             ...request,
             collectionReference: request.collectionReference || collectionReference,
           }),
     write: (batches, address, isLarge) =>
       codec.write(
-        withColumns(batches, (column) => nestedByName(column, separator)),
+        withColumns(batches, (given) => given.map((column) => nestedByName(column, separator))),
         address,
         isLarge,
       ),

@@ -6,7 +6,7 @@ const TABLE_BYTES = 8 * 1024 * 1024;
 const BYTES_PER_KEY = 192;
 
 /** A property name as a file spells it, quotes included, and what it leads to. */
-export class Key<Target> {
+class Key<Target> {
   readonly name: string;
   readonly length: number;
   readonly target: Target | undefined;

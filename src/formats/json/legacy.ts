@@ -1,6 +1,6 @@
 // A legacy JsonFormat says in the dataset what a mapping says today.
 import type { Section } from "../../connectors/section.ts";
-import type { Column, RowBatch } from "../../rows/batch.ts";
+import type { Column } from "../../rows/batch.ts";
 import { messageOf } from "../../values/errors.ts";
 import type { FormatSettings } from "../format.ts";
 import { parsePath, pathOf } from "./path.ts";
@@ -28,18 +28,6 @@ export function readLegacySettings({ dataset, declaredColumns, role }: FormatSet
 /** Gives each column that has no path the one that its name spells, such as `order.date`. */
 export function nestedByName(column: Column, separator: string): Column {
   return { ...column, path: column.path ?? pathOf(column.name.split(separator)) };
-}
-
-export async function* withColumns(
-  batches: AsyncIterable<RowBatch>,
-  change: (column: Column, index: number) => Column,
-): AsyncGenerator<RowBatch> {
-  let given: readonly Column[] | undefined;
-  let columns: Column[] = [];
-  for await (const batch of batches) {
-    if (batch.columns !== given) columns = (given = batch.columns).map(change);
-    yield { ...batch, columns };
-  }
 }
 
 function pathAt(settings: Section, name: string): string | undefined {

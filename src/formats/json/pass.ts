@@ -1,7 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { InvalidBytes, toUtf8, type Encoding } from "../encoding.ts";
+import { countLineFeeds, InvalidBytes, toUtf8, type Encoding } from "../encoding.ts";
 import type { InputFile } from "../format.ts";
-import { LINE_FEED } from "./bytes.ts";
 import { encodingError, faultError } from "./diagnosis.ts";
 import { Fault } from "./fault.ts";
 import type { ScannedRows } from "./rows.ts";
@@ -56,8 +55,7 @@ export class Pass {
       if (!(error instanceof InvalidBytes)) throw error;
       yield* this.#scanWindow(false);
       const { texts, line } = this.scanner.rest;
-      const heldLines = Buffer.concat(texts).reduce((sum, byte) => sum + Number(byte === LINE_FEED), 0);
-      throw encodingError(this.#file.address, line + heldLines, this.#encoding);
+      throw encodingError(this.#file.address, line + countLineFeeds(texts), this.#encoding);
     }
     while ((yield* this.#scanWindow(true)) !== "done");
   }

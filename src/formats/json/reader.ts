@@ -6,13 +6,11 @@ import { Replay, sampleNames } from "./sample.ts";
 import type { Scanner } from "./scanner.ts";
 import { Selection } from "./selection.ts";
 
-const UTF8: Encoding = { name: "UTF-8", label: "utf8", isUtf8: true, writesMark: false };
-
 /** Reads one object, JSON lines, objects that follow each other, or one array. Every column is of type "Any". */
 export async function* readJson(
   file: InputFile,
   request: ReadRequest,
-  encoding = UTF8,
+  encoding: Encoding,
 ): AsyncGenerator<RowBatch> {
   if (request.paths) {
     yield* readRows(file, request, encoding);

@@ -10,7 +10,7 @@ import { Window } from "./window.ts";
 const FAULTS_PER_SCAN = 128;
 const NO_BYTES = Buffer.alloc(0);
 
-export interface ScanOptions {
+interface ScanOptions {
   isSampling: boolean;
   /** Takes a line of JSON lines that is not JSON, in place of a fault being thrown. */
   skipLine?: (fault: Fault, text: string) => void;

@@ -1,12 +1,9 @@
 import { GrowingBytes } from "../../rows/growing-bytes.ts";
+import { bufferOf } from "../../rows/words.ts";
 
 /** From this length on, a call into the runtime copies faster than a loop. */
 const LONG_COPY_BYTES = 256;
 const COPY_SLACK_BYTES = 12;
-
-export function bufferOf({ buffer, byteOffset, byteLength }: ArrayBufferView): Buffer {
-  return Buffer.from(buffer, byteOffset, byteLength);
-}
 
 export class ByteSink extends GrowingBytes {
   constructor(capacity = 0) {

@@ -1,6 +1,7 @@
 // One column of a batch, as the bytes that Parquet stores.
 import { valueAt, type Column, type RowBatch } from "../../rows/batch.ts";
 import { DataError } from "../../rows/data-error.ts";
+import { required } from "../../values/errors.ts";
 import { quote } from "../../values/text.ts";
 import { viewOf } from "../../rows/words.ts";
 import { ByteSink } from "./bytes.ts";
@@ -23,7 +24,8 @@ export class CellMaker {
   readonly #out = new ByteSink();
   #bounds = new Int32Array(0);
 
-  cellsOf(batch: RowBatch, column: Column, inferred: Inferred): Cells {
+  cellsOf(batch: RowBatch, index: number, inferred: Inferred): Cells {
+    const column = required(batch.columns[index], "a column");
     const { storage, kind } = inferred;
     const { parser, width } = storage;
     const { bytes, bounds, slot: first, stride } = textsOf(batch, column);
@@ -32,26 +34,39 @@ export class CellMaker {
       return { view: viewOf(bytes), bounds, slot: first, stride, count, packedBytes: undefined };
 
     if (this.#bounds.length < 2 * count) this.#bounds = new Int32Array(2 * count);
-    const [out, stored] = [this.#out, this.#bounds];
+    const [out, stored, text] = [this.#out, this.#bounds, viewOf(bytes)];
+    const ready = batch.stored?.[index];
+    if (ready) {
+      let packedBytes: number | undefined = ready.length;
+      for (let row = 0, slot = first; row < count; row++, slot += stride) {
+        const isNull = (bounds[slot] ?? -1) < 0;
+        if (isNull) packedBytes = undefined;
+        stored[2 * row] = isNull ? -1 : row * width;
+        stored[2 * row + 1] = (row + 1) * width;
+      }
+      return { view: viewOf(ready), bounds: stored, slot: 0, stride: 2, count, packedBytes };
+    }
+
     const kinds = kind === undefined || "constant" in column ? undefined : batch.kinds;
     out.length = 0;
     out.reserve(count * width);
+    let to = 0;
     for (let row = 0, slot = first; row < count; row++, slot += stride) {
       const start = bounds[slot] ?? -1;
       const end = bounds[slot + 1] ?? -1;
-      stored[2 * row] = start < 0 ? -1 : out.length;
+      stored[row << 1] = start < 0 ? -1 : to;
       if (start < 0) continue;
       if (!parser) {
         out.reserve(end - start);
-        out.length += out.bytes.write(bytes.toString("latin1", start, end), out.length, "base64");
-      } else if (kinds?.[slot >> 1] === kind && parser(bytes, start, end, out.view, out.length)) {
-        out.length += width;
+        to = out.length += out.bytes.write(bytes.toString("latin1", start, end), to, "base64");
+      } else if (kinds?.[slot >> 1] === kind && parser(text, start, end, out.view, to)) {
+        to = (to + width) | 0;
       } else {
         throw misfit(batch, row, column, inferred);
       }
-      stored[2 * row + 1] = out.length;
+      stored[(row << 1) | 1] = to;
     }
-    return { view: out.view, bounds: stored, slot: 0, stride: 2, count, packedBytes: out.length };
+    return { view: out.view, bounds: stored, slot: 0, stride: 2, count, packedBytes: to };
   }
 }
 

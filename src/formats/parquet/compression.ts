@@ -5,8 +5,7 @@ import type { CompressionCodec } from "hyparquet";
 import { readVarInt } from "hyparquet/src/thrift.js";
 import pLimit from "p-limit";
 import * as snappy from "snappy";
-import { viewOf } from "../../rows/words.ts";
-import { bufferOf } from "./bytes.ts";
+import { bufferOf, viewOf } from "../../rows/words.ts";
 import { unsupportedFeature } from "./faults.ts";
 
 export type WriteCodec = "UNCOMPRESSED" | "SNAPPY" | "GZIP";

@@ -1,5 +1,6 @@
 import type { SchemaElement, SchemaTree } from "hyparquet";
 import { FIELDS_PER_BATCH } from "../../rows/batch.ts";
+import type { ReadRequest } from "../format.ts";
 import type { LeafReader } from "./leaf-reader.ts";
 import type { Depth } from "./pages.ts";
 import type { Target } from "./texts.ts";
@@ -33,6 +34,10 @@ export function deepen({ repetition, definition }: Depth, { repetition_type: kin
 
 export function isFlat({ element, children }: SchemaTree): boolean {
   return children.length === 0 && element.repetition_type !== "REPEATED";
+}
+
+export function neededFields(fields: readonly SchemaTree[], { needs }: ReadRequest): SchemaTree[] {
+  return fields.filter(({ element }, index) => needs?.(element.name, index) ?? true);
 }
 
 /** The columns that hold values, in the order in which they are stored. */

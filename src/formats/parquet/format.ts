@@ -1,4 +1,5 @@
 import type { Format } from "../format.ts";
+import { lazy } from "../lazy.ts";
 import { write } from "../writing/write.ts";
 import type { WriteCodec } from "./compression.ts";
 
@@ -8,6 +9,9 @@ const CODECS = new Map<string, WriteCodec>([
   ["snappy", "SNAPPY"],
   ["gzip", "GZIP"],
 ]);
+
+const loadReader = lazy(() => import("./reader.ts"));
+const loadStoredForms = lazy(async () => (await import("./write-types.ts")).storageOf);
 
 export const parquet: Format = {
   type: "Parquet",
@@ -25,12 +29,14 @@ export const parquet: Format = {
     return {
       shape: "typed",
       memoryMb: role === "source" ? 128 : 96,
+      memoryMbFor: async (file, request) => (await import("./memory.ts")).memoryMbToRead(file, request),
       layout: "Parquet",
       extension: ".parquet",
       async *read(file, request) {
-        const { readRows } = await import("./reader.ts");
+        const { readRows } = await loadReader();
         yield* readRows(file, request);
       },
+      loadStoredForms,
       write: (batches, address, isLarge) =>
         write(batches, { writer: "parquet", settings: codec ?? "SNAPPY", address }, isLarge),
     };

@@ -1,38 +1,37 @@
 // Canonical dates and times as stored ones, straight from bytes.
 import type { TimeUnit } from "hyparquet";
+import { COLON, fourDigits, POINT, scanned, scanNumber, twoDigits } from "../../rows/ascii.ts";
+import type { Parser } from "../../rows/stored-form.ts";
+import { bufferOf } from "../../rows/words.ts";
 import { DAY_SECONDS, daysOf, JULIAN_DAY_OF_1970, NANOS_PER } from "./clock.ts";
-import type { Parser } from "./parse-numbers.ts";
-import { MILLION, POWERS_OF_TEN, WORD, ZERO } from "./print-numbers.ts";
+import { MILLION, POWERS_OF_TEN, WORD } from "./print-numbers.ts";
 
 const DATE_LENGTH = "2026-01-15 ".length;
 const CLOCK_LENGTH = "09:30:00".length;
-const COLON = 0x3a;
 
 /** The result of `readClock` and `readDateTime`, kept here so that no object is made for each value. */
 const time = { days: 0, seconds: 0, nanos: 0 };
 
-function digitsAt(bytes: Buffer, start: number, end: number): number {
-  let value = 0;
-  for (let at = start; at < end; at++) value = (value * 10 + (bytes[at] ?? 0) - ZERO) | 0;
-  return value;
-}
-
-function pairAt(bytes: Buffer, at: number): number {
-  return 10 * (bytes[at] ?? 0) + (bytes[at + 1] ?? 0) - 11 * ZERO;
+/** The fraction that starts after its point. Nearly every one has seven places. */
+function nanosAt(bytes: DataView, start: number, places: number): number {
+  if (places === 7) return 100_000 * fourDigits(bytes, start) + 100 * (fourDigits(bytes, start + 3) % 1000);
+  scanNumber(bytes, start, start + places, POINT);
+  return (scanned.unscaled * (POWERS_OF_TEN[9 - places] ?? 1)) | 0;
 }
 
 /** False for anything but a time of day. */
-function readClock(bytes: Buffer, start: number, end: number): boolean {
+function readClock(bytes: DataView, start: number, end: number): boolean {
   const places = Math.max(0, end - start - CLOCK_LENGTH - 1);
-  if (end - start < CLOCK_LENGTH || places > 9 || bytes[start + 2] !== COLON) return false;
-  time.seconds = 3600 * pairAt(bytes, start) + 60 * pairAt(bytes, start + 3) + pairAt(bytes, start + 6);
-  time.nanos = (digitsAt(bytes, end - places, end) * (POWERS_OF_TEN[9 - places] ?? 1)) | 0;
+  if (end - start < CLOCK_LENGTH || places > 9 || bytes.getUint8(start + 2) !== COLON) return false;
+  time.seconds =
+    3600 * twoDigits(bytes, start) + 60 * twoDigits(bytes, start + 3) + twoDigits(bytes, start + 6);
+  time.nanos = nanosAt(bytes, end - places, places);
   return true;
 }
 
-function readDateTime(bytes: Buffer, start: number, end: number): boolean {
-  const year = 100 * pairAt(bytes, start) + pairAt(bytes, start + 2);
-  time.days = daysOf(year, pairAt(bytes, start + 5), pairAt(bytes, start + 8));
+function readDateTime(bytes: DataView, start: number, end: number): boolean {
+  const year = fourDigits(bytes, start);
+  time.days = daysOf(year, twoDigits(bytes, start + 5), twoDigits(bytes, start + 8));
   return readClock(bytes, start + DATE_LENGTH, end);
 }
 
@@ -76,10 +75,10 @@ export function timestampParser(unit: TimeUnit): Parser {
 
 export function timeParser(unit: TimeUnit): Parser {
   const unitNanos = NANOS_PER[unit];
-  const readTime = (bytes: Buffer, start: number, end: number): boolean => {
+  const readTime = (bytes: DataView, start: number, end: number): boolean => {
     if (readClock(bytes, start, end)) return true;
     [time.seconds, time.nanos] = [DAY_SECONDS, 0];
-    return bytes.toString("latin1", start, end) === "1.00:00:00";
+    return bufferOf(bytes).toString("latin1", start, end) === "1.00:00:00";
   };
   return (bytes, start, end, out, to) => {
     if (!readTime(bytes, start, end)) return false;

@@ -1,5 +1,6 @@
 // Stored numbers as canonical text, straight into bytes.
 import { parseFloat16 } from "hyparquet/src/convert.js";
+import { MINUS, POINT, ZERO } from "../../rows/ascii.ts";
 import { floatText } from "../../rows/conversion/floats.ts";
 
 /**
@@ -8,9 +9,6 @@ import { floatText } from "../../rows/conversion/floats.ts";
  */
 export type Printer = (view: DataView, at: number, length: number, out: DataView, to: number) => number;
 
-export const ZERO = 0x30;
-export const MINUS = 0x2d;
-export const POINT = 0x2e;
 export const WORD = 2 ** 32;
 /** The largest power of ten whose product with a 32-bit word is exact. */
 export const MILLION = 1e6;

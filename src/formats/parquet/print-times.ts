@@ -1,8 +1,8 @@
 // Stored dates and times as canonical text, straight into bytes.
 import type { TimeUnit } from "hyparquet";
-import { COLON, SPACE } from "../../rows/conversion/ascii.ts";
+import { COLON, MINUS, POINT, SPACE } from "../../rows/ascii.ts";
 import { dateOf, DAY_SECONDS, daysOf, JULIAN_DAY_OF_1970, NANOS_PER } from "./clock.ts";
-import { MILLION, MINUS, POINT, putDigits, putWhole, QUADS, WORD, type Printer } from "./print-numbers.ts";
+import { MILLION, putDigits, putWhole, QUADS, WORD, type Printer } from "./print-numbers.ts";
 
 const FIRST_DAY = daysOf(1, 1, 1);
 const LAST_DAY = daysOf(9999, 12, 31);

@@ -1,10 +1,11 @@
 // Which interim type each Parquet type is read as.
 import type { LogicalType, SchemaElement } from "hyparquet";
+import { MINUS } from "../../rows/ascii.ts";
 import { STRING, type ColumnType, type InterimType } from "../../rows/types.ts";
-import { bufferOf } from "./bytes.ts";
+import { bufferOf } from "../../rows/words.ts";
 import { Refusal } from "./faults.ts";
 import * as numbers from "./print-numbers.ts";
-import { MAX_DECIMAL_DIGITS, MINUS, type Printer } from "./print-numbers.ts";
+import { MAX_DECIMAL_DIGITS, type Printer } from "./print-numbers.ts";
 import { printDate, printInt96, printInterval, timePrinter, timestampPrinter } from "./print-times.ts";
 
 /** Remembers what the interim type cannot say, so that a Parquet sink can store the column as it was. */

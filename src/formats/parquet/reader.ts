@@ -15,6 +15,7 @@ import {
   flatReader,
   isFlat,
   leavesOf,
+  neededFields,
   TOP,
   type FieldReader,
   type OpenLeaf,
@@ -73,8 +74,8 @@ class Table {
   readonly #open = new OpenPages();
   readonly #batchRows: number;
 
-  constructor(footer: Footer, address: string, { needs }: ReadRequest) {
-    const needed = footer.fields.filter(({ element }, index) => needs?.(element.name, index) ?? true);
+  constructor(footer: Footer, address: string, request: ReadRequest) {
+    const needed = neededFields(footer.fields, request);
     const fieldNumbers = new Map(needed.map((tree, field) => [tree, field]));
     const chunks = locateChunks(footer, needed);
     this.#address = address;

@@ -33,6 +33,8 @@ export class NumberRange {
         value = isUnsigned ? view.getUint32(at + width - 4, true) : view.getInt32(at + width - 4, true);
         if (width === 8) value = value * WORD + view.getUint32(at, true);
       }
+      // Few values move an end, and comparing is quicker than these calls.
+      if (value >= min && value <= max) continue;
       min = Math.min(min, value);
       max = Math.max(max, value);
     }

@@ -1,17 +1,15 @@
 // Which Parquet type each interim type is stored as.
 import type { ConvertedType, LogicalType, SchemaElement } from "hyparquet";
-import { exactParser, floatParser, type Parser } from "./parse-numbers.ts";
+import { MINUS } from "../../rows/ascii.ts";
+import type { Parser, StoredForm } from "../../rows/stored-form.ts";
+import { exactForm, floatForm } from "./parse-numbers.ts";
 import { parseDate, parseInt96, timeParser, timestampParser } from "./parse-times.ts";
 import type { ParquetColumnType } from "./read-types.ts";
 
-export interface Storage {
+export interface Storage extends StoredForm {
   element: Omit<SchemaElement, "name"> & Required<Pick<SchemaElement, "type">>;
   /** For messages. */
   label: string;
-  /** In bytes, or 0 if it varies. A boolean takes one until its page is packed. */
-  width: number;
-  /** Absent for what varies in width. */
-  parser?: Parser;
   isUnsigned?: boolean;
 }
 
@@ -27,30 +25,26 @@ export const INT64 = integer(64, true);
 export const BOOLEAN: Storage = {
   element: { type: "BOOLEAN" },
   label: "boolean",
+  // Until its page is packed.
   width: 1,
   parser(_bytes, start, end, out, to) {
     out.setUint8(to, Number(end - start === "True".length));
     return true;
   },
 };
-export const DOUBLE: Storage = {
-  element: { type: "DOUBLE" },
-  label: "double",
-  width: 8,
-  parser: floatParser(8),
-};
+export const DOUBLE: Storage = { element: { type: "DOUBLE" }, label: "double", ...floatForm(8) };
 
 const UUID: Storage = {
   element: { type: "FIXED_LEN_BYTE_ARRAY", type_length: 16, logical_type: { type: "UUID" } },
   label: "UUID",
   width: 16,
   parser(bytes, start, end, out, to) {
-    let count = 0;
-    for (let at = start; at < end && count < 16; at += 2) {
-      if (bytes[at] === 0x2d) at++;
-      out.setUint8(to + count++, 16 * hexValue(bytes[at] ?? 0) + hexValue(bytes[at + 1] ?? 0));
+    if (end - start !== 36) return false;
+    for (let at = start, count = 0; count < 16; at += 2) {
+      if (bytes.getUint8(at) === MINUS) at++;
+      out.setUint8(to + count++, 16 * hexValue(bytes.getUint8(at)) + hexValue(bytes.getUint8(at + 1)));
     }
-    return end - start === 36;
+    return true;
   },
 };
 
@@ -75,7 +69,7 @@ export function storageOf(type: ParquetColumnType): Storage {
     case "UInt64":
       return integer(Number(type.name.slice(-2)), type.name.startsWith("Int"));
     case "Single":
-      return { element: { type: "FLOAT" }, label: "float", width: 4, parser: floatParser(4) };
+      return { element: { type: "FLOAT" }, label: "float", ...floatForm(4) };
     case "Double":
       return DOUBLE;
     case "Decimal":
@@ -119,8 +113,7 @@ function integer(bits: number, isSigned: boolean): Storage {
     // The library writes a logical integer type wrongly, and every reader takes the converted one.
     element: annotated(width === 8 ? "INT64" : "INT32", isSigned && bits >= 32 ? undefined : name),
     label: name.replace("_", "").toLowerCase(),
-    width,
-    parser: exactParser(width, 0, min, min + span - 1n),
+    ...exactForm(width, 0, min, min + span - 1n),
     isUnsigned: !isSigned,
   };
 }
@@ -134,8 +127,7 @@ function decimal(digits: number, scale: number): Storage {
   return {
     element: { ...element, precision, scale, type_length: width > 8 ? width : undefined },
     label: `decimal(${precision},${scale})`,
-    width,
-    parser: exactParser(width, scale, -max, max),
+    ...exactForm(width, scale, -max, max),
   };
 }
 

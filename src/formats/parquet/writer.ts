@@ -2,11 +2,10 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import type { RowGroup, SchemaElement } from "hyparquet";
 import { ByteWriter } from "hyparquet-writer/src/bytewriter.js";
 import { writeMetadata } from "hyparquet-writer/src/metadata.js";
-import { sliceRows, type RowBatch } from "../../rows/batch.ts";
+import { memoryBytesOf, sliceRows, type RowBatch } from "../../rows/batch.ts";
 import { DataError } from "../../rows/data-error.ts";
-import { required } from "../../values/errors.ts";
 import { ahead } from "../../values/ahead.ts";
-import { bufferOf } from "./bytes.ts";
+import { bufferOf } from "../../rows/words.ts";
 import { CellMaker } from "./cells.ts";
 import { ChunkWriter, type StoredChunk } from "./chunk-writer.ts";
 import type { WriteCodec } from "./compression.ts";
@@ -36,7 +35,7 @@ export async function* writeRows(
     leading.push(batch);
     if (!writer && batch.columns.some(({ type }) => type.name === "Any")) {
       held.rows += batch.rowCount;
-      held.bytes += batch.bytes.length + batch.bounds.byteLength;
+      held.bytes += memoryBytesOf(batch);
       if (held.rows < SAMPLE.rows && held.bytes < SAMPLE.bytes) continue;
     }
     writer ??= new FileWriter(leading, codec, address);
@@ -112,7 +111,7 @@ class FileWriter {
 
   #add(batch: RowBatch): void {
     for (const [index, column] of this.#columns.entries()) {
-      const cells = this.#cellMaker.cellsOf(batch, required(batch.columns[index], "a column"), column);
+      const cells = this.#cellMaker.cellsOf(batch, index, column);
       // Nulls take memory too.
       this.#filling.bytes += Math.max(column.writer.add(cells), 4 * batch.rowCount);
     }

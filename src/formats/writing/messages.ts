@@ -1,7 +1,7 @@
 // What passes between the main thread and the writing one.
 import type { MessagePort } from "node:worker_threads";
 import { spanOf, type RowBatch } from "../../rows/batch.ts";
-import { DataError } from "../../rows/data-error.ts";
+import { DataError, wordedError } from "../../rows/data-error.ts";
 import { messageOf, UserError } from "../../values/errors.ts";
 import type { Order } from "./writers.ts";
 
@@ -16,7 +16,7 @@ export interface Start {
 
 /** `columns` come only when they change. Null ends the batches. */
 export type Sent =
-  | (Pick<RowBatch, "rowCount" | "fieldCount" | "bounds" | "kinds"> & {
+  | (Pick<RowBatch, "rowCount" | "fieldCount" | "bounds" | "kinds" | "stored"> & {
       bytes: Uint8Array;
       columns?: RowBatch["columns"];
     })
@@ -46,15 +46,18 @@ export function send(port: MessagePort, batch: RowBatch, withColumns: boolean): 
   }
   const bytes = loose(whole, isSoleOwner);
   const kinds = batch.kinds?.slice(0, rowCount * fieldCount);
+  const stored = batch.stored?.map((values) => (isSoleOwner ? values : values?.slice()));
   const sent: Sent = {
     rowCount,
     fieldCount,
     bytes,
     bounds,
     kinds,
+    stored,
     columns: withColumns ? batch.columns : undefined,
   };
-  port.postMessage(sent, [bytes.buffer, bounds.buffer] as ArrayBuffer[]);
+  const handedOver = [bytes, bounds, ...(stored ?? [])].flatMap((view) => view?.buffer ?? []);
+  port.postMessage(sent, handedOver as ArrayBuffer[]);
 }
 
 /** Only the main thread knows where a row came from, so a message holds this mark until it gets there. */
@@ -80,6 +83,5 @@ export function errorOf(
       placeOf(Number(batchNumber), Number(row)),
     );
   if (code === undefined) return new Error(placed(message));
-  if (withoutData === undefined) return new UserError(code, placed(message));
-  return Object.assign(new DataError(code, () => placed(message)), { withoutData: placed(withoutData) });
+  return wordedError(code, placed(message), withoutData && placed(withoutData));
 }

@@ -3,6 +3,7 @@ import { on } from "node:events";
 import { createRequire } from "node:module";
 import { MessageChannel, Worker } from "node:worker_threads";
 import type { RowBatch } from "../../rows/batch.ts";
+import { bufferOf } from "../../rows/words.ts";
 import { errorOf, send, type Reply, type Start } from "./messages.ts";
 import type { Order } from "./writers.ts";
 
@@ -31,8 +32,7 @@ export async function* writeOnThread(batches: AsyncIterable<RowBatch>, order: Or
       const [reply] = (await replies.next()).value as [Reply];
       if (reply.kind === "failed")
         throw errorOf(reply, (number, row) => places.get(number)?.(row) ?? order.address);
-      if (reply.kind === "chunk")
-        yield Buffer.from(reply.bytes.buffer, reply.bytes.byteOffset, reply.bytes.length);
+      if (reply.kind === "chunk") yield bufferOf(reply.bytes);
       else if (reply.kind === "taken") places.delete(takenCount++ - BATCHES_AHEAD);
       else isDone = true;
     }

@@ -2,6 +2,7 @@
 import { on } from "node:events";
 import { parentPort, type MessagePort } from "node:worker_threads";
 import type { RowBatch } from "../../rows/batch.ts";
+import { bufferOf } from "../../rows/words.ts";
 import { failureOf, loose, placeMark, type Reply, type Sent, type Start } from "./messages.ts";
 import { writeHere } from "./writers.ts";
 
@@ -30,11 +31,9 @@ async function* received(messages: AsyncIterable<unknown[]>, port: MessagePort):
   let count = 0;
   for await (const [sent] of messages as AsyncIterable<[Sent]>) {
     if (sent === null) return;
-    const { rowCount, fieldCount, bounds, kinds } = sent;
-    const bytes = Buffer.from(sent.bytes.buffer, sent.bytes.byteOffset, sent.bytes.length);
     const number = count++;
     columns = sent.columns ?? columns;
     port.postMessage({ kind: "taken" } satisfies Reply);
-    yield { columns, rowCount, fieldCount, bytes, bounds, kinds, placeOf: (row) => placeMark(number, row) };
+    yield { ...sent, columns, bytes: bufferOf(sent.bytes), placeOf: (row) => placeMark(number, row) };
   }
 }

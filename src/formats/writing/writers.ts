@@ -1,10 +1,11 @@
 // The writers that can run on either thread. Their settings are plain data.
 import type { RowBatch } from "../../rows/batch.ts";
+import { lazy } from "../lazy.ts";
 
 const WRITERS = {
-  delimited: async () => (await import("../delimited/writer.ts")).writeRows,
-  json: async () => (await import("../json/writer.ts")).writeJson,
-  parquet: async () => (await import("../parquet/writer.ts")).writeRows,
+  delimited: lazy(async () => (await import("../delimited/writer.ts")).writeRows),
+  json: lazy(async () => (await import("../json/writer.ts")).writeJson),
+  parquet: lazy(async () => (await import("../parquet/writer.ts")).writeRows),
 };
 
 type WriterName = keyof typeof WRITERS;

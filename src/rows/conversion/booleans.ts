@@ -1,5 +1,5 @@
 import { digitsOf, formatDigits } from "../../values/numbers.ts";
-import { wordOf, ZERO } from "./ascii.ts";
+import { wordOf, ZERO } from "../ascii.ts";
 import { BadValue, permitLoss, UNUSUAL, type Conversion, type Style } from "./conversion.ts";
 
 const TRUE = wordOf("True");

@@ -1,5 +1,6 @@
 import { EN_US, type Culture } from "../../values/cultures.ts";
-import { copyBytes } from "./ascii.ts";
+import { copyBytes } from "../ascii.ts";
+import type { ColumnType } from "../types.ts";
 
 /** How values are spelt as text, and what may be lost on the way. */
 export interface Style {
@@ -17,6 +18,8 @@ export const KEPT = -1;
 /** A shortcut's answer for a value that only `convert` can judge. */
 export const UNUSUAL = -2;
 export const MAX_SHORTCUT_BYTES = 128;
+/** Chained shortcuts write one after the other. */
+export const SHORTCUT_ROOM_BYTES = 8 * MAX_SHORTCUT_BYTES;
 
 /**
  * Converts a common value, never an empty one, without making a string. Writes it into `room` from `at`,
@@ -28,6 +31,8 @@ export interface Conversion {
   /** Defines the result, which a shortcut only reaches sooner. Throws `BadValue`. */
   convert: (text: string) => string | null;
   shortcut?: Shortcut;
+  /** Set if any number that `scanNumber` takes with this separator, and that this type holds, keeps its value. */
+  scans?: { separator: number; type: ColumnType };
 }
 
 /** Its message completes a sentence that starts with the value. It holds no data. */

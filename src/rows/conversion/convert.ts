@@ -112,12 +112,12 @@ function fromCell(to: ColumnType, style: Style): Conversion | undefined {
 }
 
 /** Spaces round a value mean nothing, and with nothing else there is no value. */
-function trimmed({ convert, shortcut }: Conversion): Conversion {
+function trimmed(conversion: Conversion): Conversion {
   return {
+    ...conversion,
     convert(text) {
       const bare = text.trim();
-      return bare === "" ? null : convert(bare);
+      return bare === "" ? null : conversion.convert(bare);
     },
-    shortcut,
   };
 }

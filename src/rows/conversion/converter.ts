@@ -1,27 +1,33 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { required } from "../../values/errors.ts";
-import { rowText, spanOf, valueAt, type Column, type RowBatch, type SkipRow } from "../batch.ts";
+import {
+  rowText,
+  spanOf,
+  unclearedBounds,
+  valueAt,
+  type Column,
+  type RowBatch,
+  type SkipRow,
+} from "../batch.ts";
 import type { DataError } from "../data-error.ts";
 import { GrowingBytes } from "../growing-bytes.ts";
-import type { ColumnType } from "../types.ts";
 import { viewOf } from "../words.ts";
-import { BadValue, KEPT, MAX_SHORTCUT_BYTES, UNUSUAL, type Conversion, type Shortcut } from "./conversion.ts";
+import {
+  BadValue,
+  KEPT,
+  MAX_SHORTCUT_BYTES,
+  SHORTCUT_ROOM_BYTES,
+  UNUSUAL,
+  type Conversion,
+  type Shortcut,
+} from "./conversion.ts";
 import { conversionError } from "./convert.ts";
+import { settleConstant, type Route } from "./route.ts";
 
-/** Chained shortcuts write one after the other. */
-const SPARE_BYTES = 8 * MAX_SHORTCUT_BYTES;
 /** Values take the general path at a few microseconds each, and bad ones at a hundred times that. */
 const SLOW_VALUES_PER_TURN = 2048;
 const BAD_ROW_WEIGHT = 64;
 const KINDS = 4;
-
-/** Where one of the sink's columns comes from. */
-export interface Route {
-  source: Column;
-  sink: { name: string; type: ColumnType; path?: string };
-  /** By `Kind`. The first also serves the kinds past the end. */
-  conversions: readonly (Conversion | undefined)[];
-}
 
 /** One batch on its way. Positions in `bounds` count from `low`, and those past `high` are in the room. */
 interface Work {
@@ -96,7 +102,7 @@ export class Converter {
       batch,
       view: viewOf(batch.bytes),
       ...(batch.isSoleOwner ? { low: 0, high: batch.bytes.length } : spanOf(batch)),
-      bounds: new Int32Array(2 * valueCount),
+      bounds: unclearedBounds(valueCount),
       kinds: this.#columns.some(({ type }) => type.name === "Any") ? new Uint8Array(valueCount) : undefined,
       rows: new Int32Array(rowCount),
       rowCount: 0,
@@ -112,7 +118,7 @@ export class Converter {
     const fields = this.#fields;
     const shortcuts = this.#shortcuts;
     const room = this.#room;
-    const rowBytes = fields.length * MAX_SHORTCUT_BYTES + SPARE_BYTES;
+    const rowBytes = fields.length * MAX_SHORTCUT_BYTES + SHORTCUT_ROOM_BYTES;
     for (; work.nextRow < rowCount && work.slowValues < SLOW_VALUES_PER_TURN; work.nextRow++) {
       const first = work.nextRow * fieldCount;
       let at = room.length;
@@ -188,17 +194,3 @@ function conversionOf(conversions: Route["conversions"], kind: number): Conversi
 }
 
 const alwaysUnusual: Shortcut = () => UNUSUAL;
-
-/** A constant is converted once. A bad one keeps its conversion, so that it fails each row like any other value. */
-function settleConstant(route: Route): Route {
-  const { source, conversions } = route;
-  const convert = conversions[0]?.convert;
-  if (!("constant" in source) || !convert) return route;
-  try {
-    const constant = source.constant === null ? null : convert(source.constant);
-    return { ...route, source: { ...source, constant }, conversions: [] };
-  } catch (error) {
-    if (!(error instanceof BadValue)) throw error;
-    return { ...route, conversions: [{ convert }] };
-  }
-}

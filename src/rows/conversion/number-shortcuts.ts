@@ -1,4 +1,4 @@
-import { copyBytes, FOUR_ZEROS, MINUS, POINT, skipDigits, ZERO } from "./ascii.ts";
+import { copyBytes, FOUR_ZEROS, MINUS, POINT, scanned, scanNumber, ZERO } from "../ascii.ts";
 import { KEPT, MAX_SHORTCUT_BYTES, UNUSUAL, type Shortcut } from "./conversion.ts";
 
 /** Below 0.0001 a float is written with an exponent. */
@@ -15,24 +15,27 @@ export interface NumberShape {
   floatDigits?: number;
 }
 
+/** -1, which no byte is, for a separator of several. */
+export function separatorByte(separator: string): number {
+  return Buffer.byteLength(separator) === 1 ? separator.charCodeAt(0) : -1;
+}
+
 /** Takes a minus, digits, and the separator with more digits. */
 export function numberShortcut(shape: NumberShape, separator: string): Shortcut {
   const { maxWhole, isSigned, minPlaces, maxPlaces, floatDigits = 0 } = shape;
-  const point = Buffer.byteLength(separator) === 1 ? separator.charCodeAt(0) : -1;
+  const point = separatorByte(separator);
   const sparePlaces = floatDigits > 0 ? 0 : maxPlaces;
   return (bytes, start, end, room, at) => {
-    const isNegative = bytes.getUint8(start) === MINUS;
+    if (!scanNumber(bytes, start, end, point)) return UNUSUAL;
+    const { isNegative, wholeEnd } = scanned;
     const first = isNegative ? start + 1 : start;
-    const wholeEnd = skipDigits(bytes, first, end);
     if (wholeEnd === first) return UNUSUAL;
-    if (wholeEnd < end && (bytes.getUint8(wholeEnd) !== point || skipDigits(bytes, wholeEnd + 1, end) < end))
-      return UNUSUAL;
 
     const wholeStart = skipZeros(bytes, first, wholeEnd - 1);
     const wholeDigits = wholeEnd - wholeStart;
     if (wholeDigits >= maxWhole.length && exceeds(bytes, wholeStart, wholeDigits, maxWhole)) return UNUSUAL;
     const fraction = wholeEnd + 1;
-    let places = wholeEnd < end ? end - fraction : 0;
+    let { places } = scanned;
     while (places > sparePlaces && bytes.getUint8(wholeEnd + places) === ZERO) places--;
     if (places > maxPlaces || (floatDigits > 0 && wholeDigits + places > floatDigits)) return UNUSUAL;
     if (isNegative && !isSigned) return UNUSUAL;
@@ -58,8 +61,8 @@ export function numberShortcut(shape: NumberShape, separator: string): Shortcut 
 
 /** Puts the separator in place of the point. */
 export function pointShortcut(separator: string): Shortcut | undefined {
-  if (Buffer.byteLength(separator) > 1) return undefined;
-  const point = separator.charCodeAt(0);
+  const point = separatorByte(separator);
+  if (point < 0) return undefined;
   return (bytes, start, end, room, at) => {
     if (end - start > MAX_SHORTCUT_BYTES) return UNUSUAL;
     let to = at;

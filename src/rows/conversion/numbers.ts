@@ -5,7 +5,7 @@ import { digitsOf, magnitudeOf, type Digits } from "../../values/numbers.ts";
 import type { ColumnType } from "../types.ts";
 import { BadValue, CHECK_TYPE, overflow, permitLoss, type Conversion, type Style } from "./conversion.ts";
 import { floatText, isFloat } from "./floats.ts";
-import { numberShortcut, pointShortcut, type NumberShape } from "./number-shortcuts.ts";
+import { numberShortcut, pointShortcut, separatorByte, type NumberShape } from "./number-shortcuts.ts";
 import { describeType, MAX_PRECISION } from "./type-names.ts";
 
 const WELL_KNOWN_CULTURES = ["en-US", "de-DE", "fr-FR", "de-CH", "en-IN"];
@@ -51,6 +51,11 @@ export function numberFromText(to: ColumnType, style: Style): Conversion {
       );
     },
     shortcut: numberShortcut(shapeOf(to), culture.decimalSeparator),
+    // Whether a Single would lose digits takes more than a scan.
+    scans:
+      to.name === "Single" && !style.allowsTruncation
+        ? undefined
+        : { separator: separatorByte(culture.decimalSeparator), type: to },
   };
 }
 

@@ -1,7 +1,7 @@
 import { UserError } from "../../values/errors.ts";
 import { quote } from "../../values/text.ts";
 import type { ColumnType } from "../types.ts";
-import { COLON } from "./ascii.ts";
+import { COLON } from "../ascii.ts";
 import { BadValue, KEPT, overflow, permitLoss, UNUSUAL, type Conversion, type Style } from "./conversion.ts";
 import { hasClock, isRealClock } from "./time-readers.ts";
 import { describeType } from "./type-names.ts";

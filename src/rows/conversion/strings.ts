@@ -1,6 +1,6 @@
 // The types that are only ever text: String, Guid and Byte[].
 import type { ColumnType } from "../types.ts";
-import { isDigit, MINUS } from "./ascii.ts";
+import { isDigit, MINUS } from "../ascii.ts";
 import { BadValue, CHECK_TYPE, KEPT, UNUSUAL, type Conversion } from "./conversion.ts";
 import { describeType } from "./type-names.ts";
 

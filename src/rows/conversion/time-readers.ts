@@ -1,7 +1,7 @@
 // Readers move a time's digits to their places in the canonical text. Whether it is a real time is judged afterwards.
 import type { Culture } from "../../values/cultures.ts";
 import { datePattern, type Specifier } from "../../values/date-pattern.ts";
-import { COLON, copyBytes, hasShape, POINT, skipDigits, SPACE, twoDigits, wordOf, ZERO } from "./ascii.ts";
+import { COLON, copyBytes, hasShape, POINT, skipDigits, SPACE, twoDigits, wordOf, ZERO } from "../ascii.ts";
 import type { Style } from "./conversion.ts";
 
 /** `room` holds the earliest time from `at`. Gives where in `bytes` it stopped, or -1 for text of another shape. */

@@ -2,7 +2,18 @@ import { viewOf } from "../words.ts";
 import type { Culture } from "../../values/cultures.ts";
 import { datePattern, type Specifier } from "../../values/date-pattern.ts";
 import type { ColumnType } from "../types.ts";
-import { COLON, copyBytes, FOUR_ZEROS, hasShape, isDigit, MINUS, SPACE, twoDigits, wordOf } from "./ascii.ts";
+import {
+  COLON,
+  copyBytes,
+  FOUR_ZEROS,
+  fourDigits,
+  hasShape,
+  isDigit,
+  MINUS,
+  SPACE,
+  twoDigits,
+  wordOf,
+} from "../ascii.ts";
 import { MAX_SHORTCUT_BYTES, UNUSUAL, type Shortcut, type Style } from "./conversion.ts";
 import { isRealClock, PLACES, type TimeReader } from "./time-readers.ts";
 
@@ -77,7 +88,7 @@ function placesOf({ letter, count }: Specifier): number[] | undefined {
 }
 
 function isRealDate(text: DataView, at: number): boolean {
-  const year = 100 * twoDigits(text, at) + twoDigits(text, at + 2);
+  const year = fourDigits(text, at);
   const month = twoDigits(text, at + 5);
   const day = twoDigits(text, at + 8);
   if (year === 0 || day === 0 || month > 12) return false;

@@ -11,7 +11,7 @@ import {
   type Timestamp,
 } from "../../values/timestamp.ts";
 import type { ColumnType } from "../types.ts";
-import { ZERO } from "./ascii.ts";
+import { ZERO } from "../ascii.ts";
 import {
   BadValue,
   CHECK_TYPE,

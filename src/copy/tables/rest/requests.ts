@@ -16,7 +16,7 @@ export interface PageRequest {
   body?: string;
 }
 
-export type PageReply = ReplyHead & PageFacts;
+type PageReply = ReplyHead & PageFacts;
 
 /** `written` may hold `{name}` placeholders. */
 export function firstRequest(written: PageRequest, { variables }: Rules): PageRequest {

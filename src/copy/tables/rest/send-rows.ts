@@ -4,15 +4,15 @@ import { pause } from "../../../connectors/http/retries.ts";
 import { collect } from "../../../connectors/http/transport.ts";
 import type { Codec } from "../../../formats/format.ts";
 import type { RowBatch } from "../../../rows/batch.ts";
-import { DataError } from "../../../rows/data-error.ts";
-import { splitRows } from "../../../rows/split.ts";
+import { DataError, wordedError } from "../../../rows/data-error.ts";
+import { observed, splitRows } from "../../../rows/streams.ts";
 import { UserError } from "../../../values/errors.ts";
 import type { TableJob } from "../table.ts";
 import { JSON_TYPE, openResource, type RestSettings } from "./settings.ts";
 
 const MAX_BODY_MB = 32;
 
-export interface SinkSettings extends RestSettings {
+interface SinkSettings extends RestSettings {
   address: string;
   rowsPerRequest: number;
   isGzipped: boolean;
@@ -31,15 +31,10 @@ export async function sendRows(
   const publicHeaders = { "Content-Type": JSON_TYPE, ...(isGzipped && { "Content-Encoding": "gzip" }) };
   let [accepted, pending] = [0, 0];
   let isSending = false;
-  async function* counted(run: AsyncIterable<RowBatch>): AsyncGenerator<RowBatch> {
-    for await (const batch of run) {
-      pending += batch.rowCount;
-      yield batch;
-    }
-  }
   try {
     for await (const run of splitRows(batches, settings.rowsPerRequest)) {
-      const json = await collect(codec.write(counted(run), settings.address), MAX_BODY_MB * 2 ** 20);
+      const counted = observed(run, ({ rowCount }) => (pending += rowCount));
+      const json = await collect(codec.write(counted, settings.address), MAX_BODY_MB * 2 ** 20);
       if (!json) throw tooLarge(settings);
       if (pending === 0) continue;
       const body = isGzipped ? await promisify((await import("node:zlib")).gzip)(json) : json;
@@ -59,9 +54,8 @@ export async function sendRows(
 }
 
 function withNote(error: UserError, note: string): UserError {
-  if (!(error instanceof DataError)) return new UserError(error.code, `${error.message}\n${note}`);
-  const noted = new DataError(error.code, () => `${error.message}\n${note}`);
-  return Object.assign(noted, { withoutData: `${error.withoutData}\n${note}` });
+  const withoutData = error instanceof DataError ? `${error.withoutData}\n${note}` : undefined;
+  return wordedError(error.code, `${error.message}\n${note}`, withoutData);
 }
 
 function tooLarge({ address, rowsPerRequest }: SinkSettings): UserError {

@@ -18,9 +18,9 @@ const OPTIONS = ["None", "DynamicRange", "PhysicalPartitionsOfTable"] as const;
 const DEFAULT_RANGES = 4;
 const MAX_RANGES = 16;
 
-export type Query = Extract<SqlCommand, { text: string }>;
+type Query = Extract<SqlCommand, { text: string }>;
 
-export interface Partitioning {
+interface Partitioning {
   /** In a query it may have a table's alias before it. */
   column?: SqlName;
   lower?: Bound;

@@ -11,7 +11,7 @@ export interface Bound {
   position: bigint;
 }
 
-export interface Range {
+interface Range {
   condition: string;
   parameters: SqlParameter[];
 }

@@ -39,16 +39,3 @@ export async function* onlyResultSet(events: AsyncIterable<SqlEvent>): AsyncGene
       "Remove the other SELECTs, or use a Script activity.",
   );
 }
-
-/** The size of its values as text. A batch's bytes may hold more, or be shared with other batches. */
-export function valueBytesIn({ columns, bounds, rowCount, fieldCount }: RowBatch): number {
-  let total = 0;
-  for (const column of columns) {
-    if (!("field" in column)) continue;
-    for (let row = 0, slot = 2 * column.field; row < rowCount; row++, slot += 2 * fieldCount) {
-      const start = bounds[slot] ?? -1;
-      if (start >= 0) total += (bounds[slot + 1] ?? start) - start;
-    }
-  }
-  return total;
-}

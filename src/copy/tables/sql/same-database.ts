@@ -4,6 +4,7 @@ import type { SqlDatabase } from "../../../connectors/sql/database.ts";
 import { ServerError } from "../../../connectors/sql/server/errors.ts";
 import { Spool } from "../../../formats/spool.ts";
 import type { RowBatch } from "../../../rows/batch.ts";
+import { bufferOf } from "../../../rows/words.ts";
 import { UserError } from "../../../values/errors.ts";
 import type { Attempt } from "../../attempt.ts";
 import type { SqlEnd } from "../table.ts";
@@ -54,11 +55,7 @@ export async function* readToEndFirst(batches: AsyncIterable<RowBatch>): AsyncGe
   async function* packed(): AsyncGenerator<Buffer> {
     for await (const { columns, rowCount, fieldCount, bytes, bounds } of batches) {
       kept.push({ columns, rowCount, fieldCount, valueBytes: bytes.length });
-      yield Buffer.from(
-        bounds.buffer,
-        bounds.byteOffset,
-        2 * rowCount * fieldCount * bounds.BYTES_PER_ELEMENT,
-      );
+      yield bufferOf(bounds.subarray(0, 2 * rowCount * fieldCount));
       yield bytes;
     }
   }
@@ -67,7 +64,7 @@ export async function* readToEndFirst(batches: AsyncIterable<RowBatch>): AsyncGe
     let [at, rowsSoFar] = [0, 0];
     for (const { valueBytes, ...shape } of kept) {
       const bounds = new Int32Array(2 * shape.rowCount * shape.fieldCount);
-      Buffer.from(bounds.buffer).set(await file.read(at, (at += bounds.byteLength)));
+      bufferOf(bounds).set(await file.read(at, (at += bounds.byteLength)));
       const bytes = await file.read(at, (at += valueBytes));
       const firstRow = rowsSoFar + 1;
       rowsSoFar += shape.rowCount;

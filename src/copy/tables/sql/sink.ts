@@ -2,12 +2,12 @@ import type { Section } from "../../../connectors/section.ts";
 import type { LoadTarget, SqlName } from "../../../connectors/sql/database.ts";
 import { displayName } from "../../../connectors/sql/names.ts";
 import { asText } from "../../../definitions/fields.ts";
-import type { Column, RowBatch } from "../../../rows/batch.ts";
+import { valueBytesIn, type Column, type RowBatch } from "../../../rows/batch.ts";
+import { observed } from "../../../rows/streams.ts";
 import { toText } from "../../../values/text.ts";
 import type { DatasetView } from "../../dataset.ts";
 import type { TableSink } from "../table.ts";
 import { checkParameterName, readProcedureParameters } from "./parameters.ts";
-import { valueBytesIn } from "./results.ts";
 import { isIn, readToEndFirst, refuseScriptOnSource } from "./same-database.ts";
 import {
   mayBeSet,
@@ -110,12 +110,10 @@ export function readSqlSink(dataset: DatasetView, settings: Section): TableSink 
       if (isFromSameDatabase) refuseScriptOnSource(load.preCopyScript ?? "", copy?.sqlSource?.text ?? "");
       // A procedure may lock any table, at its first call.
       const readsFirst = isFromSameDatabase && target.kind === "procedure";
-      async function* counted(columns?: readonly Column[]): AsyncGenerator<RowBatch> {
-        for await (const batch of readsFirst ? readToEndFirst(rowsFor(columns)) : rowsFor(columns)) {
-          job.countBytes(valueBytesIn(batch));
-          yield batch;
-        }
-      }
+      const counted = (columns?: readonly Column[]): AsyncIterable<RowBatch> =>
+        observed(readsFirst ? readToEndFirst(rowsFor(columns)) : rowsFor(columns), (batch) =>
+          job.countBytes(valueBytesIn(batch)),
+        );
       return database.load({ ...load, rowsFor: counted, skipRow, startSource, isFromSameDatabase }, attempt);
     },
   };
