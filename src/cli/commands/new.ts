@@ -4,8 +4,7 @@ import { UserError } from "../../values/errors.ts";
 import { EXIT } from "../exit-status.ts";
 import { examples, sharedOptions } from "../options.ts";
 import { packageFile } from "../package-file.ts";
-import { stderr, stdout } from "../terminal.ts";
-import { styled } from "../text.ts";
+import { stderr, stdout, styled } from "../terminal.ts";
 
 export function declareNew(program: Command): void {
   program
