@@ -32,7 +32,7 @@ export function tokenCaller({ method, url, headers }: Request, token: string): s
   const given = /^Bearer +(.+)$/i.exec(headers.get("authorization") ?? "")?.[1] ?? "";
   // Digests have one length, so the time taken says nothing of the token's.
   if (timingSafeEqual(digestOf(given), digestOf(token))) return "token holder";
-  return unauthorized('Send this server\'s token as "Authorization: Bearer TOKEN".');
+  return unauthorized("millrace", 'Send this server\'s token as "Authorization: Bearer TOKEN".');
 }
 
 /** The platform sets this when App Service authentication is on. Only then does it guard the headers below. */
@@ -50,6 +50,7 @@ export function signedInCaller(headers: Headers): string | Response {
   );
   if (provider?.toLowerCase() === "aad" && id) return name ? `${name} (${id})` : id;
   return unauthorized(
+    "entra",
     'Sign in with Entra, or send an Entra token for this app as "Authorization: Bearer TOKEN".',
   );
 }
@@ -59,9 +60,10 @@ function isFromOtherSite(headers: Headers): boolean {
   return origin !== null && origin.replace(/^https?:\/\//, "") !== headers.get("host");
 }
 
-function unauthorized(message: string): Response {
+/** The monitor tells by the realm what to ask for. */
+function unauthorized(realm: string, message: string): Response {
   const response = errorReply(401, "AuthenticationFailed", message);
-  response.headers.set("www-authenticate", "Bearer");
+  response.headers.set("www-authenticate", `Bearer realm="${realm}"`);
   return response;
 }
 

@@ -63,7 +63,9 @@ export function createApi(target: Target, onFault: (error: unknown) => void): Ap
 
 function refuseRoute(routes: Hono, method: string, path: string): Response {
   const hint = ["PUT", "PATCH", "DELETE"].includes(method) ? " Definitions change only by their files." : "";
-  const allowed = ["GET", "POST"].filter((other) => routes.router.match(other, path)[0].length > 0).join(", ");
+  const allowed = ["GET", "POST"]
+    .filter((other) => routes.router.match(other, path)[0].length > 0)
+    .join(", ");
   if (!allowed) return errorReply(404, "NotFound", `There is no route for ${method} ${path}.${hint}`);
   const response = errorReply(405, "MethodNotAllowed", `${path} takes ${allowed}, not ${method}.${hint}`);
   response.headers.set("allow", allowed);

@@ -21,7 +21,10 @@ export function definitionRoutes({ factory }: Target): Hono {
     const describe = (resources: T[]): object[] => {
       const shown = new ShownDefinitions(factory());
       const type = `Microsoft.DataFactory/factories/${word}`;
-      return resources.map((one) => ({ name: one.name, type, properties: propertiesOf(shown, one) }));
+      return resources.map((one) => {
+        const labels = { description: one.description, folder: one.folder && { name: one.folder } };
+        return { name: one.name, type, properties: { ...labels, ...propertiesOf(shown, one) } };
+      });
     };
     const find = (name: string): T => {
       const catalog = catalogOf(factory());

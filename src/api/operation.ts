@@ -1,13 +1,20 @@
 // A route says what it takes once: the same schemas check its requests and make the OpenAPI document.
 import type { Context } from "hono";
 import type * as z from "zod";
+import { UserError } from "../values/errors.ts";
+import { didYouMean } from "../values/nearest-name.ts";
 import { findKey } from "../values/value.ts";
 import { emptyReply, reply } from "./replies.ts";
 import { readBody, readShape } from "./requests.ts";
 
+/** These are for ARM and for the Functions host. */
+const HOST_OPTIONS = ["api-version", "code", "clientId"];
+
 export interface Description<Query = unknown, Headers = unknown, Body = unknown> {
   summary: string;
   query?: z.ZodType<Query> & { shape: z.ZodRawShape };
+  /** Other people's programs call it, and may add options of their own. */
+  ignoresQuery?: boolean;
   /** By their names in lower case. */
   headers?: z.ZodType<Headers>;
   /** It gets undefined for an empty body. */
@@ -36,6 +43,9 @@ export function operation<Query = undefined, Headers = undefined, Body = undefin
 ): Operation {
   const { query, headers, body, bodyErrorCode = "InvalidRequestContent" } = description;
   const handler = async ({ req, env }: Context): Promise<Response> => {
+    // An option that is passed over could change what is done or given, as "?dryRun=true" would.
+    if (query || (req.method === "POST" && !description.ignoresQuery))
+      refuseUnknown(Object.keys(req.query()), Object.keys(query?.shape ?? {}));
     const answered = await answer({
       name: req.param("name") ?? "",
       id: req.param("id") ?? "",
@@ -49,6 +59,14 @@ export function operation<Query = undefined, Headers = undefined, Body = undefin
     return answered === undefined ? emptyReply() : reply(answered);
   };
   return Object.assign(handler, { description });
+}
+
+function refuseUnknown(given: string[], options: string[]): void {
+  const known = new Set([...options, ...HOST_OPTIONS].map((name) => name.toLowerCase()));
+  const unknown = given.find((name) => !known.has(name.toLowerCase()));
+  if (unknown === undefined) return;
+  const hint = didYouMean(unknown, options) || ` It takes ${options.join(", ") || "none"}.`;
+  throw new UserError("InvalidQueryParameter", `This route has no query option "${unknown}".${hint}`);
 }
 
 /** Names ignore case, as routes do. Otherwise a rerun with `referencePipelineRunID` would start as a new run. */

@@ -5,4 +5,6 @@ import type { Connections } from "../connectors/connections.ts";
 export interface Target extends OpenFactory {
   /** A host that serves the whole API gives these. The watermark routes need them. */
   connections?: () => Connections;
+  /** Which stores it uses. A host that serves the monitor gives this. */
+  mode?: "local" | "live" | "azure";
 }

@@ -28,7 +28,16 @@ export interface Validation {
 
 const STORES: ResourceKind[] = ["dataset", "linkedService"];
 
+const validations = new WeakMap<Factory, Validation>();
+
+/** Worked out once for each factory, since the monitor asks at every poll. */
 export function validateFactory(factory: Factory): Validation {
+  const validation = validations.get(factory) ?? validate(factory);
+  validations.set(factory, validation);
+  return validation;
+}
+
+function validate(factory: Factory): Validation {
   const survey = surveyOf(factory);
   const findings = [
     ...factory.problems,
@@ -40,7 +49,7 @@ export function validateFactory(factory: Factory): Validation {
   ];
   const unreadable = factory.unreadable.filter(({ kind }) => kind === "pipeline").map(({ name }) => name);
   const names = [...new Set([...factory.pipelines.names(), ...unreadable])].sort();
-  return { problems: toProblems(findings), pipelines: names.map((name) => reportOn(name, survey)) };
+  return { problems: toProblems(findings), pipelines: names.map((name) => reportOn(factory, name)) };
 }
 
 /**
@@ -65,8 +74,18 @@ export function ignoredSettingsOf(factory: Factory, { name, place }: Trigger): s
     .map(({ message, fix }) => `In the trigger "${name}", ${message} ${fix}`);
 }
 
-function reportOn(name: string, survey: Survey): PipelineReport {
-  const verdicts = survey.reach("pipeline", name, ["pipeline", ...STORES]);
+/** All that is wrong with a pipeline, with what it uses, and with the pipelines that it calls. */
+export function problemsOfPipeline(factory: Factory, name: string): Problem[] {
+  const place = factory.pipelines.get(name)?.place;
+  const own = validateFactory(factory).problems.filter(
+    ({ file, path }) => file === place?.file && path.startsWith(place.path),
+  );
+  const verdicts = surveyOf(factory).reach("pipeline", name, ["pipeline", ...STORES]);
+  return toProblems([...own, ...verdicts.flatMap(({ findings, blockers }) => [...findings, ...blockers])]);
+}
+
+export function reportOn(factory: Factory, name: string): PipelineReport {
+  const verdicts = surveyOf(factory).reach("pipeline", name, ["pipeline", ...STORES]);
   const missing = new Set(
     verdicts.flatMap(({ findings }) => findings.flatMap((finding) => finding.missing ?? [])),
   );

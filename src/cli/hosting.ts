@@ -6,6 +6,7 @@ import { answerOwnCall } from "../api/own-calls.ts";
 import { errorReply } from "../api/replies.ts";
 import { type Server, type ServerOptions, startServer } from "../api/server.ts";
 import type { Target } from "../api/target.ts";
+import { placesOf } from "../app/local.ts";
 import { serve, type ServeOptions, type Service } from "../app/serve.ts";
 import { CALLBACK_PATH } from "../engine/callbacks.ts";
 import type { Observer } from "../engine/runtime.ts";
@@ -29,7 +30,7 @@ export async function hostFactory(
   );
   try {
     const service = await serve({ ...options, answerOwnCall, publicUrl: () => Promise.resolve(server.url) });
-    open(apiOf(service, options.observer));
+    open(apiOf({ ...service, mode: placesOf(options).mode }, options.observer));
     return { ...service, url: server.url, stop: () => server.close().then(() => service.stop()) };
   } catch (error) {
     await server.close();

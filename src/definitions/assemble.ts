@@ -1,6 +1,8 @@
 import { stringifyJson } from "../values/json.ts";
+import { dig } from "../values/value.ts";
 import { readGlobalParameters, settingsFrom, unmatchedSettings } from "./apply-settings.ts";
 import { Catalog } from "./catalog.ts";
+import { asText } from "./fields.ts";
 import { caution, mistake } from "./findings.ts";
 import { impliedLinkedServices } from "./implied-services.ts";
 import { KIND_LABELS, type Factory, type Resource, type ResourceKind } from "./model.ts";
@@ -50,7 +52,10 @@ function readOne<T>(source: Source, reader: Reader<T>, faults: Faults): T[] {
     return [];
   }
   faults.problems.push(...problems);
-  return [alias === undefined ? resource : { ...resource, alias }];
+  const description = asText(dig(source.properties, "description"));
+  const folder = asText(dig(source.properties, "folder", "name"));
+  const labels = Object.entries({ alias, description, folder }).filter(([, text]) => text !== undefined);
+  return [{ ...resource, ...Object.fromEntries(labels) }];
 }
 
 /** Of several definitions with one name, the one in a file of that name wins. Without one, none does. */

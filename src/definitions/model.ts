@@ -44,6 +44,9 @@ export interface Resource {
   name: string;
   /** Its file's name, when that differs. Deployment scripts publish under it, so references may use it. */
   alias?: string;
+  description?: string;
+  /** Where ADF's editor files it, such as `Sales/Daily`. */
+  folder?: string;
   /** The resource's `properties` object, or its root when it has no such wrapper. */
   place: Place;
 }

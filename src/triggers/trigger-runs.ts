@@ -72,6 +72,12 @@ export function readTriggerRunId(
   return prefix === idPrefix(triggerName) ? { firingKey, attempt: Number(attempt) } : undefined;
 }
 
+/** `prefix` stands for the trigger, and `firing` is the same for every attempt at one of its firings. */
+export function splitTriggerRunId(id: string): { prefix: string; firing: string; attempt: number } {
+  const cut = id.lastIndexOf("_");
+  return { prefix: id.slice(0, 8), firing: id.slice(0, cut), attempt: Number(id.slice(cut + 1)) };
+}
+
 function idPrefix(triggerName: string): string {
   return digest(triggerName.toLowerCase()).slice(0, 8);
 }

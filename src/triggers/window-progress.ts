@@ -4,7 +4,7 @@ import { type Part, spanOf } from "./coverage.ts";
 import { windowFiring } from "./firings.ts";
 import { openRun } from "./open-runs.ts";
 import { standings, type Timeline } from "./timeline.ts";
-import { newTriggerRun } from "./trigger-runs.ts";
+import { newTriggerRun, type TriggerRun } from "./trigger-runs.ts";
 import { earliest, type TriggerState, type TriggerStep } from "./trigger-step.ts";
 import { countDueWindows, type Window, windowAt, windowDueAtMs, windowFrom } from "./windows.ts";
 

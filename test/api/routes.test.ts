@@ -125,8 +125,10 @@ describe("paths", () => {
 describe("errors have ADF's shape", () => {
   it.each([
     ["GET", "/api/nothing", 404, "NotFound", "GET /api/nothing"],
-    ["PUT", "/api/triggers/Hourly", 404, "NotFound", "PUT"],
-    ["GET", "/api/pipelines/Echo/createRun", 404, "NotFound", "GET"],
+    ["PUT", "/api/triggers/Hourly", 405, "MethodNotAllowed", "takes GET, not PUT. Definitions change"],
+    ["GET", "/api/pipelines/Echo/createRun", 405, "MethodNotAllowed", "takes POST, not GET"],
+    ["POST", "/api/pipelines/Echo/createRun?isRecovry=true", 400, "InvalidQueryParameter", '"isRecovery"?'],
+    ["POST", "/api/triggers/Hourly/backfills?dryRun=true", 400, "InvalidQueryParameter", "It takes none"],
     ["POST", "/api/pipelines/Ecko/createRun", 404, "PipelineNotFound", '"Echo"'],
     ["POST", "/api/pipelines/%E0%A4%A/createRun", 404, "PipelineNotFound", "no pipeline named"],
     ["POST", "/api/pipelines/__proto__/createRun", 404, "PipelineNotFound", "__proto__"],

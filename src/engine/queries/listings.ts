@@ -2,8 +2,9 @@
 // others, so that a late repeat of an early stage cannot overwrite a later one. An index is a range of pointers
 // in the same partition and order, so it is written in the same call. A pointer is a hint: readers check the run.
 import type { RunProgress, RunRequest } from "../../pipelines/model.ts";
-import { isOpen, type TriggerRun } from "../../triggers/trigger-runs.ts";
+import { isOpen, splitTriggerRunId, type TriggerRun } from "../../triggers/trigger-runs.ts";
 import { digest, sortable } from "../../values/digest.ts";
+import { datedOwner } from "../storage/dated-payloads.ts";
 import { asPut, type Store } from "../storage/store.ts";
 import { runPartition } from "../storage/subjects.ts";
 import { pipelineRunRecord, triggerRunRecord } from "./records.ts";
@@ -16,15 +17,28 @@ export interface ListingEntry {
   /** Fields to lay over those of earlier stages. */
   record: object;
   indexes?: string[];
+  /** Kept in its pointers. */
+  hint?: RunHint;
   /** It leaves the index of open runs. */
   closes?: boolean;
   /** For a pipeline run that has ended. */
   ended?: { runId: string; atMs: number };
 }
 
+/** Enough to tell from pointers alone whether a failure has been made good. */
+export interface RunHint {
+  pipelineName: string;
+  groupId: string;
+  parentRunId?: string;
+  /** For a run that a trigger started: the firing, and which of its pipelines. */
+  firing?: string;
+}
+
 export const LATEST_MS = 10 ** 15 - 1;
 /** The index of runs that have not ended. */
 export const OPEN = "open";
+/** The index of later attempts: pipeline runs among them that succeeded, and all trigger runs. */
+export const REDONE = "redone";
 /** A run that lasts no longer is found by reading this much further, and costs no pointer by its length. */
 export const BRIEF_MS = 1000;
 /** Any other is in the first of these that it fits, which tells how far back to look for those going at some time. */
@@ -76,11 +90,17 @@ export function createdRunEntry(request: RunRequest): ListingEntry {
 export function endedRunEntry(request: RunRequest, progress: RunProgress): ListingEntry {
   const lastedMs = progress.updatedAtMs - request.createdAtMs;
   const lasting = lastedMs > BRIEF_MS ? LASTING.find(({ longestMs }) => lastedMs <= longestMs) : undefined;
+  const { runId, groupId, pipelineName, parent, invoker } = request;
+  const fired = invoker.type.endsWith("Trigger") ? splitTriggerRunId(invoker.id) : undefined;
+  const isRedone = progress.status === "Succeeded" && (groupId !== runId || (fired?.attempt ?? 1) > 1);
+  const firing = fired && `${fired.firing} ${pipelineName.toLowerCase()}`;
+  const hint = { pipelineName, groupId, parentRunId: parent?.runId, firing };
   return {
     ...runEntry(request, 1, pipelineRunRecord(request, progress)),
-    indexes: [statusIndex(progress.status) ?? [], lasting?.index ?? []].flat(),
+    indexes: [statusIndex(progress.status) ?? [], lasting?.index ?? [], isRedone ? REDONE : []].flat(),
+    hint: isRedone || progress.status === "Failed" ? hint : undefined,
     closes: true,
-    ended: { runId: request.runId, atMs: progress.updatedAtMs },
+    ended: { runId, atMs: progress.updatedAtMs },
   };
 }
 
@@ -97,9 +117,10 @@ export function triggerRunEntry(triggerName: string, run: TriggerRun): ListingEn
     listing: "triggerRuns",
     key: `${order}|${record.triggerRunId}|${stage}`,
     record,
-    indexes: isOpen(run)
-      ? [OPEN]
-      : [indexOn("TriggerName", triggerName), statusIndex(run.status) ?? []].flat(),
+    indexes: [
+      isOpen(run) ? OPEN : [indexOn("TriggerName", triggerName), statusIndex(run.status) ?? []].flat(),
+      run.attempt > 1 ? REDONE : [],
+    ].flat(),
     closes: !isOpen(run) && (run.firing.window !== undefined || run.backfillId !== undefined),
   };
 }
@@ -109,14 +130,14 @@ function pointerKey(index: string, stageKey: string): string {
 }
 
 export async function list(store: Store, entry: ListingEntry): Promise<void> {
-  const { listing, key, record, indexes = [], closes, ended } = entry;
+  const { listing, key, record, indexes = [], hint, closes, ended } = entry;
   const pointers = indexes.map((index) => ({
     key: pointerKey(index, key),
-    record: { endedAtMs: ended?.atMs },
+    record: { endedAtMs: ended?.atMs, ...hint },
   }));
   const puts = [{ key, record: { ...record, indexes } }, ...pointers].map(asPut);
   // A record too large for a row then goes when its run does.
-  const payloadOwner = ended && runPartition(ended.runId);
+  const payloadOwner = ended ? runPartition(ended.runId) : datedOwner(createdAtOf(key));
   const closing = { kind: "remove", key: pointerKey(OPEN, key) } as const;
   // A repeat finds that pointer gone, which is a conflict.
   if (closes && (await store.commit(listing, [...puts, closing], payloadOwner)) !== undefined) return;

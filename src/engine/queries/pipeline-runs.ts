@@ -3,9 +3,18 @@
 import { hasEnded } from "../../pipelines/model.ts";
 import { formatInstant, parseInstantMs } from "../../values/timestamp.ts";
 import { readRun, type RunHead } from "../runs/run-head.ts";
-import type { Store } from "../storage/store.ts";
+import { AFTER_ALL, type Store } from "../storage/store.ts";
 import { type Fields, indexesFor, type Page, type Query } from "./filters.ts";
-import { BRIEF_MS, createdAtOf, indexOn, LASTING, OPEN, runPosition, statusIndex } from "./listings.ts";
+import {
+  BRIEF_MS,
+  createdAtOf,
+  indexOn,
+  indexPrefix,
+  LASTING,
+  OPEN,
+  runPosition,
+  statusIndex,
+} from "./listings.ts";
 import { PageDraft, pageOf, type Source } from "./pages.ts";
 import {
   groupOf,
@@ -52,6 +61,14 @@ export function queryPipelineRuns(store: Store, asked: Query): Promise<Page<Pipe
   if (groupIds) return pageOf(query, FIELDS, () => groupRuns(store, groupIds));
   if (/^run(start|end)$/i.test(query.orderBy?.[0]?.orderBy ?? "")) return pageByTime(store, query);
   return pageOf(query, FIELDS, (after) => newestRuns(store, query, { after }));
+}
+
+/** The newest in an index. Unlike a page, it reads no more runs than it gives. */
+export async function newestIn(store: Store, index: string, limit: number): Promise<PipelineRunRecord[]> {
+  const from = indexPrefix(index);
+  const pointers = await store.scan(LISTING, { from, before: from + AFTER_ALL, limit });
+  const positions = pointers.map(({ key }) => positionOf(key.slice(from.length)));
+  return (await completed(store, await readAt(store, LISTING, positions))).map(({ record }) => record);
 }
 
 async function* groupRuns(store: Store, groupIds: string[]): Source<PipelineRunRecord> {
