@@ -9,7 +9,7 @@ import type { AnswerOwnCall } from "../src/app/own-api.ts";
 const LEAVE_GRACE_MS = 2000;
 
 // This file runs from dist/functions/.
-const APP_FOLDER = fileURLToPath(new URL("../..", import.meta.url));
+export const APP_FOLDER = fileURLToPath(new URL("../..", import.meta.url));
 
 export const log: Log = (level, message) => {
   console[level === "information" ? "info" : level === "warning" ? "warn" : "error"](message);

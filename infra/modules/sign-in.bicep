@@ -18,7 +18,8 @@ resource signIn 'Microsoft.Web/sites/config@2023-12-01' = {
       unauthenticatedClientAction: 'Return401'
       // A callback has a signed token, and Event Grid a key of its own. After publishing, the Azure CLI asks for
       // the host's status with the master key and no token, and takes a refusal to mean that the app is unhealthy.
-      excludedPaths: ['/api/health', '/api/callbacks/*', '/runtime/webhooks/*', '/admin/host/status']
+      // The monitor's files hold no data, and its page leads a browser to the sign-in.
+      excludedPaths: ['/', '/monitor/*', '/api/health', '/api/callbacks/*', '/runtime/webhooks/*', '/admin/host/status']
     }
     identityProviders: {
       azureActiveDirectory: {

@@ -45,12 +45,17 @@ it.each(HOSTS)("%s refuses a caller without credentials on every route but healt
 });
 
 describe("on Azure", () => {
-  it("leaves only health and the callback without a key, and records the key's use", async () => {
+  it("leaves only health, the callback and the monitor's files without a key, and records the key's use", async () => {
     const { host, send, api, logs } = await onFunctionsHost(FACTORY);
     const open = host.functions.filter(
       ({ trigger }) => trigger.type === "httpTrigger" && trigger.authLevel !== "function",
     );
-    expect(open.map(({ trigger }) => trigger.route)).toEqual(["api/callbacks/{token}", "api/health"]);
+    expect(open.map(({ trigger }) => trigger.route)).toEqual([
+      "api/callbacks/{token}",
+      "api/health",
+      "{absent?}",
+      "monitor/{file}",
+    ]);
 
     // With sign-in off, anyone can send these headers.
     const create = () =>

@@ -81,7 +81,7 @@ it("counts a heartbeat for each tick of the timer, and for nothing else", async 
 
 it("excuses from sign-in the routes that take no key, Event Grid's webhook and the check after publishing", () => {
   const keyless = functionsOf("httpTrigger").flatMap(({ trigger: { authLevel, route } }) =>
-    authLevel === "anonymous" ? `/${route.replace(/\{.*/, "*")}` : [],
+    authLevel === "anonymous" ? `/${route.replace("{absent?}", "").replace(/\{.*/, "*")}` : [],
   );
   const excused = captured("modules/sign-in", /excludedPaths: \['(.*)'\]/).split("', '");
   expect(excused.sort()).toEqual([...keyless, "/runtime/webhooks/*", "/admin/host/status"].sort());

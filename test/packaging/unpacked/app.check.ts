@@ -73,6 +73,8 @@ describe("an unpacked package", () => {
 
     const app = await startApp({ AzureWebJobsStorage: connectionString, LAKE_STORAGE: connectionString });
     onTestFinished(() => app.kill());
+    const [, script] = /src="\.(.+?)"/.exec(await (await fetch(app.url)).text());
+    expect((await fetch(app.url + script)).headers.get("content-type")).toContain("javascript");
     const api = apiClient(app.fetch);
     const run = await api.ended(await api.createRun("ToParquet"), 100_000);
     expect(run, app.logs().join("\n")).toMatchObject({ status: "Succeeded" });
