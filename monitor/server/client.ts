@@ -1,3 +1,5 @@
+import { credentialHeaders, noteRefusal } from "./credentials.ts";
+
 export class ApiError extends Error {
   /** 0 when no reply came. */
   readonly status: number;
@@ -35,13 +37,14 @@ export async function send(method: "GET" | "POST", path: string, call: Call = {}
   const { query = {}, body, headers, signal } = call;
   const response = await fetch(`api${path}${queryString(query)}`, {
     method,
-    headers: { "content-type": "application/json", ...headers },
+    headers: { "content-type": "application/json", ...credentialHeaders(), ...headers },
     body: typeof body === "object" ? JSON.stringify(body) : body,
     signal,
   }).catch((error: unknown) => {
     throw signal?.aborted ? error : new ApiError(0, "Unreachable", "The server does not answer.");
   });
   if (response.ok) return response;
+  if (response.status === 401) noteRefusal(response);
   // The Functions host and proxies refuse without our body.
   const reply = (await response.json().catch(() => ({}))) as { error?: { code: string; message: string } };
   const { code = "Refused", message = `The server answered ${response.status}.` } = reply.error ?? {};

@@ -7,7 +7,7 @@ type Choices = Record<string, string | undefined>;
 export const addressOf = {
   runs: (choices: Choices = {}): string => `/runs${queryString(choices)}`,
   run: (runId: string, choices: Choices = {}): string => route`/runs/${runId}` + queryString(choices),
-  pipeline: (name: string): string => route`/pipelines/${name}`,
+  pipeline: (name: string, choices: Choices = {}): string => route`/pipelines/${name}` + queryString(choices),
   trigger: (name: string, choices: Choices = {}): string => route`/triggers/${name}` + queryString(choices),
 };
 
@@ -20,8 +20,10 @@ const currentPath = (): string => location.hash.slice(1).replace(/\?.*/, "") || 
 const currentSearch = (): string => location.hash.replace(/^[^?]*/, "");
 
 export function goTo(address: string, { replace = false } = {}): void {
+  const left = currentPath();
   if (replace) location.replace(`#${address}`);
   else location.hash = address;
+  if (currentPath() !== left) scrollTo(0, 0);
 }
 
 const useSearch = (): string => useSyncExternalStore(subscribe, currentSearch);

@@ -1,4 +1,5 @@
-import { type ReactNode, useId, useLayoutEffect, useRef } from "react";
+import { type ReactNode, useId } from "react";
+import { useModal } from "./modal.ts";
 import { ErrorNote } from "./states.tsx";
 
 interface DialogProps {
@@ -17,14 +18,8 @@ interface DialogProps {
 /** A form in a modal dialog, which is open for as long as it is rendered. */
 export function Dialog(props: DialogProps): ReactNode {
   const { title, verb, isDangerous, canSubmit = true, action, onSubmit, onClose, children } = props;
-  const dialog = useRef<HTMLDialogElement>(null);
+  const dialog = useModal();
   const titleId = useId();
-  useLayoutEffect(() => {
-    const shown = dialog.current;
-    shown?.showModal();
-    // Closing it before it is removed gives the focus back.
-    return () => shown?.close();
-  }, []);
   return (
     <dialog ref={dialog} aria-labelledby={titleId} onCancel={onClose}>
       <form
