@@ -4,7 +4,14 @@ import { join } from "node:path";
 import { build } from "rolldown";
 
 /** Those that most commands, or most copies, load. The rest are loaded from node_modules when they are needed. */
-const BUNDLED = ["@azure/storage-blob", "commander", "fastest-levenshtein", "p-limit", "zod"];
+const BUNDLED = [
+  "@azure/storage-blob",
+  "commander",
+  "fast-string-truncated-width",
+  "fastest-levenshtein",
+  "p-limit",
+  "zod",
+];
 
 /** Nearly every command needs these, and would otherwise load them as dozens of small files. */
 const CORE = /src[\\/](?:values|expressions|definitions|triggers|pipelines)[\\/]/;

@@ -1,11 +1,11 @@
 // Opens a local factory for a passing command. It reads no queue and never ticks, so the only work that it
-// does is the backfill that it is told to drive. `serve` may have the same home open meanwhile.
+// does is what it is told to drive. `serve` may have the same home open meanwhile.
 import type { Messages } from "../backends/backend.ts";
 import type { Factory } from "../definitions/model.ts";
 import { type Engine, openEngine } from "../engine/engine.ts";
 import { withBlobSources } from "./blob-sources.ts";
 import { loadLocally, localEngineOptions, type LocalOptions, placesOf } from "./local.ts";
-import { BackfillDriver, type BackfillName } from "./operate-backfill.ts";
+import { type TriggerWork, WorkDriver } from "./operate-driver.ts";
 import { withOwnApi } from "./own-api.ts";
 
 const CLOSE_GRACE_MS = 3000;
@@ -13,8 +13,10 @@ const CLOSE_GRACE_MS = 3000;
 export interface OperatedFactory {
   engine: Engine;
   factory: () => Factory;
-  /** Drives the backfill's runs in this process from now on. */
-  drive(backfill: BackfillName): BackfillDriver;
+  /** Drives its runs in this process from now on. */
+  drive(work: TriggerWork): WorkDriver;
+  /** Ends the runs that have been cancelled and that no worker holds. Says whether there were any, held or not. */
+  finishCancels(): Promise<boolean>;
   /** Whatever is unfinished is handed back. */
   close(): Promise<void>;
 }
@@ -26,7 +28,7 @@ export async function operate(options: LocalOptions): Promise<OperatedFactory> {
   // Starting a blob trigger notes which files are there already.
   const deployment = withBlobSources(answering, { ...placesOf(options), env: process.env });
   const { backend, ...engineOptions } = await localEngineOptions(options, () => deployment);
-  let driver: BackfillDriver | undefined;
+  let driver: WorkDriver | undefined;
   const messages: Messages = {
     receive: (...args) => backend.messages.receive(...args),
     async send(queue, body, delayMs) {
@@ -47,7 +49,13 @@ export async function operate(options: LocalOptions): Promise<OperatedFactory> {
   return {
     engine,
     factory,
-    drive: (backfill) => (driver = new BackfillDriver(engine, backfill, options.observer)),
+    drive: (work) => (driver = new WorkDriver(engine, work, options.observer)),
+    async finishCancels() {
+      const filters = [{ operand: "Status", operator: "Equals" as const, values: ["Canceling"] }];
+      const { value } = await engine.queries.pipelineRuns({ filters, pageSize: Infinity });
+      await Promise.all(value.map(({ runId }) => engine.handleMessage({ runId })));
+      return value.length > 0;
+    },
     async close() {
       await driver?.stop();
       await engine.leave(CLOSE_GRACE_MS);

@@ -1,5 +1,6 @@
 import type { Factory } from "../definitions/model.ts";
 import { openEngine, type Engine } from "../engine/engine.ts";
+import type { RunOptions } from "../engine/manual-runs.ts";
 import type { ActivityRunRecord, PipelineRunRecord } from "../engine/queries/records.ts";
 import type { Deployment } from "../engine/runtime.ts";
 import { UserError } from "../values/errors.ts";
@@ -10,10 +11,17 @@ import { withOwnApi } from "./own-api.ts";
 export interface RunOnceOptions extends Omit<LocalOptions, "publicUrl"> {
   pipeline: string;
   parameters?: ValueObject;
+  /** Repeats an earlier run, whose parameters it takes. */
+  rerun?: Pick<
+    RunOptions,
+    "referenceRunId" | "isRecovery" | "startActivityName" | "startFromFailure" | "forTrigger"
+  >;
+  /** Leaves `activityRuns` empty, which spares reading a long loop back. */
+  omitsActivityRuns?: boolean;
   /** Aborting cancels the run and its children. */
   signal?: AbortSignal;
   listen: Listen;
-  /** Called once the run is stored, before the observer hears of it. */
+  /** Called once the run is stored. Unless it is a rerun for a trigger, the observer has not heard of it yet. */
   onStart?(run: StartedRun): void;
 }
 
@@ -39,10 +47,14 @@ export async function runOnce(options: RunOnceOptions): Promise<FinishedRun> {
     factory: () => deployment.factory,
   }));
   const engineOptions = await localEngineOptions(local, () => deployment);
-  const engine: Engine = await openEngine(engineOptions).catch(async (error: unknown) => {
-    await engineOptions.backend.close();
-    throw error;
-  });
+  // A rerun that counts for its window must not set the rest of that trigger going.
+  const startsOnlyBackfills = options.rerun?.forTrigger === true;
+  const engine: Engine = await openEngine({ ...engineOptions, startsOnlyBackfills }).catch(
+    async (error: unknown) => {
+      await engineOptions.backend.close();
+      throw error;
+    },
+  );
 
   const report = (error: unknown): void => options.observer?.trouble?.("Tending the run", error);
   // A run of a process that died may hold the concurrency slot that this one needs.
@@ -50,6 +62,7 @@ export async function runOnce(options: RunOnceOptions): Promise<FinishedRun> {
   try {
     await engine.cancelAbandoned();
     const runId = await engine.createRun(options.pipeline, {
+      ...options.rerun,
       parameters: options.parameters,
       attached: true,
     });
@@ -62,6 +75,7 @@ export async function runOnce(options: RunOnceOptions): Promise<FinishedRun> {
     const run = await engine.queries.pipelineRun(runId);
     if (run.runEnd === null)
       throw new UserError("RunInterrupted", `The run ${runId} could not be driven to its end.`);
+    if (options.omitsActivityRuns) return { ...run, activityRuns: [] };
     return { ...run, activityRuns: (await engine.queries.activityRuns(runId, { pageSize: Infinity })).value };
   } finally {
     clearInterval(tidying);

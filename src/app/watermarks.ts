@@ -8,7 +8,7 @@ import { allActivities } from "../definitions/references.ts";
 import type { Deployment } from "../engine/runtime.ts";
 import { STRING } from "../rows/types.ts";
 import { UserError } from "../values/errors.ts";
-import { didYouMean } from "../values/nearest-name.ts";
+import { nearestName } from "../values/nearest-name.ts";
 import { dig, type ValueObject } from "../values/value.ts";
 import { databaseOf } from "./sql.ts";
 
@@ -142,10 +142,12 @@ export class Watermarks {
     const marks = await read<Omit<Watermark, "history">>(MARKS);
     if (table !== undefined && marks.length === 0) {
       const tables = (await this.list(undefined, 0)).map((mark) => mark.table);
-      throw new UserError(
-        "WatermarkNotFound",
-        `There is no mark for "${table}".${didYouMean(table, tables)}`,
-      );
+      // A name without its schema is too far from the whole one to pass for a misspelling.
+      const unqualified = (name: string): string => name.slice(name.indexOf(".") + 1);
+      const nearest = nearestName(unqualified(table), tables.map(unqualified));
+      const meant = nearestName(table, tables) ?? tables.find((name) => unqualified(name) === nearest);
+      const hint = meant === undefined ? "" : ` Did you mean "${meant}"?`;
+      throw new UserError("WatermarkNotFound", `There is no mark for "${table}".${hint}`);
     }
     const histories = new Map(marks.map((mark) => [mark.table.toLowerCase(), [] as WatermarkChange[]]));
     for (const { table: owner, ...change } of await read<WatermarkChange & { table: string }>(HISTORY)) {

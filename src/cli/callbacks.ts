@@ -8,13 +8,10 @@ export const answerOwnCall: AnswerOwnCall = async (...call) =>
   (await import("../api/own-calls.ts")).answerOwnCall(...call);
 
 /** Lends `work` a server for WebHook callbacks, which opens only if it is asked for and closes afterwards. */
-export async function withCallbacks(
-  observer: Observer,
-  work: (listen: Listen) => Promise<void>,
-): Promise<void> {
+export async function withCallbacks<T>(observer: Observer, work: (listen: Listen) => Promise<T>): Promise<T> {
   let server: Promise<Server> | undefined;
   try {
-    await work(async (engine, factory) => {
+    return await work(async (engine, factory) => {
       const target = { engine, factory: () => factory };
       server ??= import("./hosting.ts").then(({ hostCallbacks }) => hostCallbacks(target, observer));
       return (await server).url;

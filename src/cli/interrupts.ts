@@ -4,14 +4,17 @@ import { stderr } from "./terminal.ts";
 /** npm and npx pass on a Ctrl-C that the terminal has already sent here, so one press arrives twice. */
 const ECHO_MS = 200;
 
-/** Aborts at the first SIGINT or SIGTERM, after saying what is `happening`. A second one exits at once. */
-export function interruption(happening: string): AbortSignal {
+/** Ends a command that Ctrl-C has stopped from waiting. The message says what goes on without it. */
+export class Interrupted extends Error {}
+
+/** Aborts at the first SIGINT or SIGTERM, after saying what is `happening` if that takes time. A second exits at once. */
+export function interruption(happening?: string): AbortSignal {
   const controller = new AbortController();
   let firstAtMs: number | undefined;
   const interrupt = (): void => {
     if (firstAtMs === undefined) {
       firstAtMs = performance.now();
-      stderr.line(`${happening} Press Ctrl-C again to exit at once.`);
+      if (happening) stderr.line(`${happening} Press Ctrl-C again to exit at once.`);
       controller.abort();
     } else if (performance.now() - firstAtMs > ECHO_MS) process.exit(EXIT.interrupted);
   };

@@ -1,12 +1,14 @@
 import { type Command, InvalidArgumentError } from "commander";
 import type { LocalOptions } from "../app/local.ts";
-import { parseInstantMs } from "../values/timestamp.ts";
+import { DAY_MS, HOUR_MS, MINUTE_MS, parseInstantMs } from "../values/timestamp.ts";
 import type { ValueObject } from "../values/value.ts";
 
 export const FACTORY_ARGUMENT = [
   "<factory>",
   "a folder in Data Factory's git layout, or an ARM template",
 ] as const;
+
+const AGE_UNITS_MS: Record<string, number> = { s: 1000, m: MINUTE_MS, h: HOUR_MS, d: DAY_MS, w: 7 * DAY_MS };
 
 interface SharedOptions {
   home?: string;
@@ -55,4 +57,15 @@ export function readTime(text: string): number {
   const timeMs = parseInstantMs(text);
   if (timeMs === undefined) throw new InvalidArgumentError("Give a time such as 2026-01-15T09:30:00Z.");
   return timeMs;
+}
+
+export function readTimeOrAge(text: string): number {
+  const [, count, unit = ""] = /^(\d{1,9})([a-z])$/.exec(text) ?? [];
+  const unitMs = AGE_UNITS_MS[unit];
+  const timeMs =
+    unitMs === undefined ? parseInstantMs(text) : Math.max(Date.now() - Number(count) * unitMs, 0);
+  if (timeMs !== undefined) return timeMs;
+  throw new InvalidArgumentError(
+    "Give a time such as 2026-01-15T09:30:00Z, or an age such as 30m, 24h, 7d or 2w.",
+  );
 }

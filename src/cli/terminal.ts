@@ -1,29 +1,30 @@
 // All output passes through here, so no name, message or value can reach a terminal as a control sequence.
 import { styleText } from "node:util";
 import { stringifyJson } from "../values/json.ts";
+import {
+  aligned,
+  cutTo,
+  escaped,
+  escapedJson,
+  measurable,
+  type Style,
+  styled,
+  type Text,
+  widthOf,
+} from "./text.ts";
 
-type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
-
-export type Text = string | { style: Style; text: string };
-
-/** Controls other than the tab, and the marks that reorder text. */
-const UNSAFE = /[^\P{Cc}\t]|[\u202a-\u202e\u2066-\u2069]/gu;
-/** Those that JSON leaves as they are. They occur only inside strings, where an escape means the same. */
-const UNSAFE_IN_JSON = /[\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g;
-
-function escape(character: string): string {
-  return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-}
-
-export function styled(style: Style, text: string): Text {
-  return { style, text };
-}
-
+/** A log has no width, but one message should not take it over. */
+const PIPE_COLUMNS = 240;
+const ERASE_RIGHT = "\u001b[K";
+const ERASE_BELOW = "\u001b[J";
 const WRAP_OFF = "\u001b[?7l";
 const WRAP_ON = "\u001b[?7h";
 
-/** Lines that are being rewritten in place. Both streams share a screen, so a write to either erases them. */
-let inPlace: { stream: NodeJS.WriteStream; erasure: string } | undefined;
+/**
+ * Lines that are being rewritten in place. Both streams share a screen, so a write to either erases them.
+ * The cursor rests at their start, so no count of lines is needed, which a resize would make wrong.
+ */
+let inPlace: { stream: NodeJS.WriteStream; frame: string } | undefined;
 
 export class Printer {
   readonly canRewrite: boolean;
@@ -36,23 +37,38 @@ export class Printer {
     this.#hasColour = this.canRewrite && !process.env.NO_COLOR;
   }
 
+  /** What `rewrite` can show. A pseudo-terminal may have no size. */
+  get room(): { columns: number; lines: number } {
+    return { columns: (this.#stream.columns || 80) - 1, lines: Math.max((this.#stream.rows || 24) - 2, 1) };
+  }
+
   line(...parts: Text[]): void {
-    this.#write(this.#renderLine(parts));
+    this.#write(`${this.#render(parts)}\n`);
+  }
+
+  /** A line that is cut off where it would wrap. */
+  fitted(...parts: Text[]): void {
+    this.line(...cutTo(this.canRewrite ? this.room.columns : PIPE_COLUMNS, parts));
   }
 
   /** Shows `lines` until the next output takes their place. Only for a printer that `canRewrite`. */
   rewrite(lines: Text[][]): void {
-    if (lines.length === 0) return this.#write("");
-    // A line that wrapped could not be erased, so the terminal is told to cut it off.
-    this.#write(WRAP_OFF + lines.map((parts) => this.#renderLine(parts)).join("") + WRAP_ON);
-    inPlace = { stream: this.#stream, erasure: `\r\u001b[${lines.length}A\u001b[J` };
+    if (lines.length === 0) return eraseInPlace();
+    const { columns, lines: height } = this.room;
+    const shown = lines
+      .slice(0, height)
+      .map((line) => `${ERASE_RIGHT}${this.#render(cutTo(columns, line))}\n`);
+    // Wrapping is off in case this terminal draws some character wider than it was measured.
+    const frame = `\r${WRAP_OFF}${shown.join("")}${WRAP_ON}${ERASE_BELOW}\u001b[${shown.length}A`;
+    if (frame !== inPlace?.frame) this.#stream.write(frame);
+    inPlace = { stream: this.#stream, frame };
   }
 
   /** Text that may have several lines. Those after the first line up under it. */
   block(lead: string, text: string, style?: Style): void {
-    for (const [index, line] of text.split(/\r?\n/).entries()) {
-      this.line(index === 0 ? lead : " ".repeat(lead.length), style ? styled(style, line) : line);
-    }
+    const under = " ".repeat(widthOf(measurable(lead)));
+    for (const [index, line] of text.split(/\r?\n/).entries())
+      this.line(index === 0 ? lead : under, style ? styled(style, line) : line);
   }
 
   /** A blank line, then a title. */
@@ -61,48 +77,38 @@ export class Printer {
     this.line(styled("bold", title));
   }
 
-  /** Indented rows, with each column but the last padded to its widest cell. */
   table(rows: Text[][]): void {
-    const widthOf = (cell: Text = ""): number => (typeof cell === "string" ? cell : cell.text).length;
-    const widths = rows[0]?.map((_, at) => rows.reduce((most, row) => Math.max(most, widthOf(row[at])), 0));
-    for (const row of rows) {
-      const padding = (at: number): string =>
-        at === row.length - 1 ? "" : " ".repeat((widths?.[at] ?? 0) - widthOf(row[at]));
-      this.line(...row.flatMap((cell, at) => ["  ", cell, padding(at)]));
-    }
+    for (const line of aligned(rows)) this.line("  ", ...line);
   }
 
   json(value: unknown): void {
-    this.#write(`${stringifyJson(value, "  ").replace(UNSAFE_IN_JSON, escape)}\n`);
+    this.#write(`${escapedJson(stringifyJson(value, "  "))}\n`);
   }
 
   #write(text: string): void {
-    // In one write where possible, so that the screen does not flicker.
-    const erasure = inPlace?.stream === this.#stream ? inPlace.erasure : "";
-    if (!erasure) inPlace?.stream.write(inPlace.erasure);
-    inPlace = undefined;
-    if (erasure || text) this.#stream.write(erasure + text);
+    eraseInPlace();
+    this.#stream.write(text);
   }
 
-  #renderLine(parts: Text[]): string {
-    return `${parts.map((part) => this.#render(part)).join("")}\n`;
-  }
-
-  #render(part: Text): string {
-    if (typeof part === "string") return part.replace(UNSAFE, escape);
-    const text = this.#render(part.text);
-    return this.#hasColour ? styleText(part.style, text, { validateStream: false }) : text;
+  #render(parts: Text[]): string {
+    const render = (part: Text): string => {
+      if (typeof part === "string") return escaped(part);
+      const text = escaped(part.text);
+      return this.#hasColour && text ? styleText(part.style, text, { validateStream: false }) : text;
+    };
+    return parts.map(render).join("");
   }
 }
 
 export const stdout = new Printer(process.stdout);
 export const stderr = new Printer(process.stderr);
 
-/** A reader that has seen enough, such as `head`, must not stop a run halfway. */
-export function tolerateClosedPipes(): void {
-  for (const stream of [process.stdout, process.stderr]) {
-    stream.on("error", (error: NodeJS.ErrnoException) => {
-      if (error.code !== "EPIPE" && error.code !== "EOF") throw error;
-    });
-  }
+/** With --json, standard output holds nothing else. */
+export function printerBeside(json: boolean | undefined): Printer {
+  return json ? stderr : stdout;
+}
+
+export function eraseInPlace(): void {
+  inPlace?.stream.write(`\r${ERASE_BELOW}`);
+  inPlace = undefined;
 }

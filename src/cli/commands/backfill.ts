@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import type { BackfillOptions } from "../operating/backfill.ts";
-import { declareTarget, onTarget } from "../operating/target.ts";
+import { declareTarget, DEPLOYED, onTarget } from "../operating/target.ts";
 import { examples, wholeNumber, readTime } from "../options.ts";
 
 const TRIGGER = { name: "trigger", description: "a schedule or tumbling window trigger, started or not" };
@@ -22,8 +22,8 @@ export function declareBackfill(program: Command): void {
     .addHelpText(
       "after",
       examples(
-        "backfill ./my-factory Hourly --from 2026-03-01 --to 2026-04-01 --concurrency 8",
-        "backfill --url https://my-app.azurewebsites.net Hourly --from 2026-03-01 --to 2026-04-01 --failed",
+        "backfill ./my-factory Every15Minutes --from 2026-03-01 --to 2026-04-01 --concurrency 8",
+        `backfill ${DEPLOYED} Every15Minutes --from 2026-03-01 --to 2026-04-01 --failed`,
       ),
     )
     .action(() => backfill(command));

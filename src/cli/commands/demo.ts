@@ -11,9 +11,9 @@ interface Options {
 export function declareDemo(program: Command): void {
   program
     .command("demo")
-    .description("run the bundled factory: a backfill of hourly windows, a file drop and a load by watermark")
+    .description("run the bundled factory, and serve its monitor")
     .option("--once", "print the results and exit, as it does when there is no terminal")
-    .option("--port <n>", "the API's port; 0 takes any free one", portNumber, 0)
+    .option("--port <n>", "the monitor's port; 0 takes any free one", portNumber, 0)
     .addHelpText("after", examples("demo", "demo --once --home ./scratch"))
     .action(demo);
 }

@@ -1,4 +1,4 @@
-import { type Command } from "commander";
+import type { Command } from "commander";
 import { formatInstant } from "../../values/timestamp.ts";
 import { examples, FACTORY_ARGUMENT, sharedOptions, wholeNumber, readTime } from "../options.ts";
 import { stderr, stdout } from "../terminal.ts";
@@ -27,8 +27,8 @@ export function declareNext(program: Command): void {
     .addHelpText(
       "after",
       examples(
-        "next ./my-factory Nightly",
-        "next ./my-factory Hourly --after 2026-03-29T00:00:00Z --count 24",
+        "next ./my-factory Every15Minutes",
+        "next ./my-factory Every15Minutes --after 2030-03-29T00:00:00Z --count 24",
       ),
     )
     .action(listFirings);

@@ -17,7 +17,7 @@ export function declarePackage(program: Command): void {
   const cpu = new Option("--cpu <name>", "the processor to build for; Azure's is x64");
   program
     .command("package")
-    .description("build a deployable Functions app around a factory, and list what it needs")
+    .description("build a deployable Functions app around a factory")
     .argument(...FACTORY_ARGUMENT)
     .requiredOption("--out <dir>", "a new or empty folder, or an earlier package")
     .addOption(cpu.choices(["x64", "arm64"]).default("x64"))
@@ -26,7 +26,7 @@ export function declarePackage(program: Command): void {
       "after",
       examples(
         "package ./my-factory --out build",
-        "package ./export --parameters prod.json --config millrace.prod.json --out build",
+        "package ./my-factory --config millrace.prod.json --out build",
       ),
     )
     .action(build);

@@ -1,59 +1,47 @@
 import type { Command } from "commander";
 import type { ValueObject } from "../../values/value.ts";
-import { answerOwnCall, withCallbacks } from "../callbacks.ts";
-import { EXIT } from "../exit-status.ts";
-import { interruption } from "../interrupts.ts";
-import { addArgument, examples, FACTORY_ARGUMENT, sharedOptions } from "../options.ts";
-import { stderr, stdout } from "../terminal.ts";
+import { declareTarget, DEPLOYED, readTarget } from "../operating/target.ts";
+import { addArgument, examples } from "../options.ts";
+
+const PIPELINE = { name: "pipeline", description: "the pipeline's name" };
 
 interface Options {
   param?: ValueObject;
+  wait: boolean;
   json?: boolean;
 }
 
 export function declareRun(program: Command): void {
-  program
-    .command("run")
+  const command = declareTarget(program.command("run"), PIPELINE)
     .description("run one pipeline to its end")
-    .argument(...FACTORY_ARGUMENT)
-    .argument("<pipeline>", "the pipeline's name")
     .option("--param <name=value>", "an argument, converted to its parameter's type; repeatable", addArgument)
+    .option("--no-wait", "store the run for a server to do, and return")
     .option("--json", "print the run and its activity runs as JSON; progress goes to standard error")
     .addHelpText(
       "after",
       examples(
-        "run ./my-factory LoadOrders --param day=2026-01-15",
-        `run ./my-factory LoadTables --param 'tables=["orders", "customers"]' --json`,
+        "run ./my-factory LoadAllTables",
+        "run ./my-factory LoadTable --param lookBackSeconds=600 --json",
+        `run ${DEPLOYED} LoadAllTables --no-wait`,
       ),
     )
-    .action(run);
+    .action(() => run(command));
 }
 
-async function run(
-  path: string,
-  pipeline: string,
-  { param, json }: Options,
-  command: Command,
-): Promise<void> {
-  const [{ runOnce }, { RunProgress }] = await Promise.all([
-    import("../../app/run-once.ts"),
-    import("../reports/run-progress.ts"),
+async function run(command: Command): Promise<void> {
+  const options = command.opts<Options>();
+  const { target, operand: pipeline } = readTarget(command, PIPELINE.name);
+  const { param: parameters = {}, wait, json } = options;
+  if ("local" in target && wait) {
+    const { runHere } = await import("../runs/run-here.ts");
+    return runHere(target.local, { pipeline, parameters }, json);
+  }
+  const [{ withConnection }, { attendRun }, { createRun }] = await Promise.all([
+    import("../operating/connection.ts"),
+    import("../operating/follow.ts"),
+    import("../operating/run-calls.ts"),
   ]);
-  const options = { ...sharedOptions(command), factory: path };
-  const progress = new RunProgress(json ? stderr : stdout, options);
-  await withCallbacks(progress, async (listen) => {
-    const finished = await runOnce({
-      ...options,
-      pipeline,
-      parameters: param,
-      observer: progress,
-      signal: interruption("Cancelling the run."),
-      onStart: (run) => progress.follow(run),
-      listen,
-      answerOwnCall,
-    });
-    progress.printResult(finished);
-    if (json) stdout.json(finished);
-    if (finished.status !== "Succeeded") process.exitCode = EXIT.failure;
-  });
+  await withConnection(target, (connection) =>
+    attendRun(connection, () => createRun(connection.client, pipeline, parameters), options),
+  );
 }

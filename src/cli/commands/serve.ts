@@ -8,11 +8,11 @@ const DEFAULT_PORT = 7071;
 export function declareServe(program: Command): void {
   program
     .command("serve")
-    .description("run a factory's triggers and API on 127.0.0.1, reloading edited definitions")
+    .description("run the triggers, the API and the monitor")
     .argument(...FACTORY_ARGUMENT)
-    .option("--port <n>", "the API's port; 0 takes any free one", portNumber, DEFAULT_PORT)
+    .option("--port <n>", "the port on 127.0.0.1; 0 takes any free one", portNumber, DEFAULT_PORT)
     .option("--host <address>", "listen there; callers must then send the token in MILLRACE_TOKEN")
-    .addHelpText("after", examples("serve ./my-factory", "serve ./my-factory --port 8080 --config test.json"))
+    .addHelpText("after", examples("serve ./my-factory", "serve ./my-factory --port 8080 --home ./scratch"))
     .action(serve);
 }
 
@@ -22,7 +22,7 @@ async function serve(
   command: Command,
 ): Promise<void> {
   const stopping = interruption("Stopping.");
-  const [{ hostFactory }, { ServiceLog }, { printOverview }] = await Promise.all([
+  const [{ hostFactory }, { ServiceLog }, { printMonitorAddress, printOverview }] = await Promise.all([
     import("../hosting.ts"),
     import("../reports/service-log.ts"),
     import("../reports/service-overview.ts"),
@@ -38,8 +38,9 @@ async function serve(
   const hosted = await hostFactory({ ...options, observer: log, onReload }, port, { host, token });
   try {
     await printOverview("Serving", hosted, options);
+    printMonitorAddress(hosted);
     stdout.line("Ready. Press Ctrl-C to stop.");
-    log.open();
+    log.open(hosted.url);
     await untilAborted(stopping);
   } finally {
     await hosted.stop();

@@ -4,7 +4,7 @@ import { answerOwnCall, withCallbacks } from "../callbacks.ts";
 import { EXIT } from "../exit-status.ts";
 import { interruption } from "../interrupts.ts";
 import { examples, FACTORY_ARGUMENT, sharedOptions, readTime } from "../options.ts";
-import { stderr, stdout } from "../terminal.ts";
+import { printerBeside, stdout } from "../terminal.ts";
 
 interface Options {
   from: number;
@@ -41,8 +41,8 @@ export function declareSimulate(program: Command): void {
     .addHelpText(
       "after",
       examples(
-        "simulate ./my-factory --from 2026-03-01 --to 2026-04-01",
-        "simulate ./my-factory --from 2026-03-01 --to 2026-03-02 --trigger NewPrices --arrive 2026-03-01T09:30Z,drop/prices.csv,./sample.csv",
+        "simulate ./my-factory --from 2030-03-01T06:00Z --to 2030-03-01T07:00Z",
+        "simulate ./my-factory --from 2030-03-01T06:00Z --to 2030-03-01T06:15Z --trigger Every15Minutes --json",
       ),
     )
     .action(run);
@@ -83,7 +83,7 @@ async function run(path: string, options: Options, command: Command): Promise<vo
     const { pipelineRuns, triggerRuns, faults } = result;
     if (json) stdout.json({ pipelineRuns, triggerRuns });
     else printTimeline(result, options.all === true);
-    printSummary(json ? stderr : stdout, result);
+    printSummary(printerBeside(json), result);
     const hasFailed =
       faults.length > 0 ||
       pipelineRuns.some(({ status }) => status !== "Succeeded") ||

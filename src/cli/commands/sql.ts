@@ -1,4 +1,3 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
 import type { Command } from "commander";
 import type { ResultSet } from "../../activities/sql/result-sets.ts";
 import { UserError } from "../../values/errors.ts";
@@ -6,11 +5,8 @@ import type { ValueObject } from "../../values/value.ts";
 import { EXIT } from "../exit-status.ts";
 import { interruption } from "../interrupts.ts";
 import { addArgument, examples, FACTORY_ARGUMENT, sharedOptions } from "../options.ts";
-import { stderr, stdout } from "../terminal.ts";
-
-const MAX_FILE_MB = 32;
-/** What SQL Server Management Studio's two "Unicode" choices start a file with. */
-const ENCODING_BY_MARK: Record<string, string> = { fffe: "utf-16le", feff: "utf-16be" };
+import { readSql } from "../sql-file.ts";
+import { printerBeside, stderr, stdout } from "../terminal.ts";
 
 interface Options {
   param?: ValueObject;
@@ -29,34 +25,11 @@ export function declareSql(program: Command): void {
     .addHelpText(
       "after",
       examples(
-        "sql ./my-factory Sales ./tables.sql",
-        'sql ./my-factory Sales "SELECT TOP 10 * FROM dbo.Orders" --json',
+        "sql ./my-factory Source ./my-factory/sql/sample-changes.sql",
+        'sql ./my-factory Warehouse "SELECT TOP 10 * FROM dbo.TablesToLoad" --json',
       ),
     )
     .action(sql);
-}
-
-function readSql(given: string): string {
-  const refuse = (cause: string): UserError => new UserError("UnreadableFile", `${given} ${cause}`);
-  if (!existsSync(given)) {
-    if (/^[^\n]*\.sql$/i.test(given)) throw refuse("does not exist.");
-    return given;
-  }
-  const stats = statSync(given);
-  if (stats.isDirectory()) throw refuse("is a folder. Name a file, or give the SQL itself.");
-  if (stats.size > MAX_FILE_MB * 2 ** 20) throw refuse(`is larger than the limit of ${MAX_FILE_MB} MB.`);
-  const text = decode(readFileSync(given));
-  // UTF-16 with no mark passes for UTF-8 that is full of NULs.
-  if (text !== undefined && !text.includes("\0")) return text;
-  throw refuse("is not UTF-8 text, nor UTF-16 with a byte order mark. Save it as UTF-8.");
-}
-
-function decode(bytes: Buffer): string | undefined {
-  try {
-    return new TextDecoder(ENCODING_BY_MARK[bytes.toString("hex", 0, 2)], { fatal: true }).decode(bytes);
-  } catch {
-    return undefined;
-  }
 }
 
 async function sql(
@@ -80,7 +53,7 @@ async function sql(
     parameters,
     signal,
   });
-  const notes = json ? stderr : stdout;
+  const notes = printerBeside(json);
   const resultSets: ResultSet[] = [];
   const listener = {
     message: (message: string) => notes.block("", message),

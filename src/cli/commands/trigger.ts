@@ -1,17 +1,17 @@
 import type { Command } from "commander";
-import { declareTarget, onTarget } from "../operating/target.ts";
+import { declareTarget, DEPLOYED, onTarget } from "../operating/target.ts";
 import { MAX_LISTED_FIRINGS } from "../operating/trigger-calls.ts";
 import type { StartOptions } from "../operating/trigger-states.ts";
 import type { WindowsOptions } from "../operating/trigger-windows.ts";
 import { examples, wholeNumber, readTime } from "../options.ts";
 
 const TRIGGER = { name: "trigger", description: "the trigger's name" };
-const DEPLOYED = "--url https://my-app.azurewebsites.net";
 
 export function declareTrigger(program: Command): void {
   const group = program
     .command("trigger")
-    .description("list, start and stop triggers, and see their windows");
+    .description("list, start and stop triggers, and see their windows")
+    .addHelpText("after", examples("trigger list ./my-factory", "trigger stop ./my-factory Every15Minutes"));
 
   const list = declareTarget(group.command("list"))
     .description("list the triggers, with their states, backlogs and backfills")
@@ -35,7 +35,7 @@ export function declareTrigger(program: Command): void {
     .addHelpText(
       "after",
       examples(
-        "trigger start ./my-factory Hourly",
+        "trigger start ./my-factory Every15Minutes",
         `trigger start ${DEPLOYED} --marked --from 2026-03-01T06:00Z`,
       ),
     )
@@ -50,7 +50,10 @@ export function declareTrigger(program: Command): void {
   const stop = declareTarget(group.command("stop"), TRIGGER)
     .description("stop a trigger; its runs in progress go on")
     .option("--json", "print the API's record")
-    .addHelpText("after", examples("trigger stop ./my-factory Hourly", `trigger stop ${DEPLOYED} Hourly`))
+    .addHelpText(
+      "after",
+      examples("trigger stop ./my-factory Every15Minutes", `trigger stop ${DEPLOYED} Every15Minutes`),
+    )
     .action(async () => {
       const { stopTrigger } = await import("../operating/trigger-states.ts");
       await onTarget(stop, TRIGGER.name, (connection, name) => stopTrigger(connection, name, stop.opts()));
@@ -69,7 +72,10 @@ export function declareTrigger(program: Command): void {
     .option("--json", "print the API's records")
     .addHelpText(
       "after",
-      examples("trigger windows ./my-factory Hourly", `trigger windows ${DEPLOYED} Hourly --from 2026-03-01`),
+      examples(
+        "trigger windows ./my-factory Every15Minutes",
+        `trigger windows ${DEPLOYED} Every15Minutes --from 2026-03-01`,
+      ),
     )
     .action(async () => {
       const { listWindows } = await import("../operating/trigger-windows.ts");

@@ -13,15 +13,12 @@ interface Options {
 export function declareValidate(program: Command): void {
   program
     .command("validate")
-    .description("check a factory, and list which pipelines run here; contacts nothing")
+    .description("check everything, and list which pipelines run here")
     .argument(...FACTORY_ARGUMENT)
     .option("--strict", "fail on warnings too")
     .option("--all", "list every repeat and every pipeline")
     .option("--json", "print the problems and pipelines as JSON")
-    .addHelpText(
-      "after",
-      examples("validate ./my-factory", "validate ./export --parameters prod.json --strict --json"),
-    )
+    .addHelpText("after", examples("validate ./my-factory", "validate ./my-factory --strict --json"))
     .action(validate);
 }
 

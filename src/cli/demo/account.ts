@@ -3,9 +3,10 @@ import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { ActivityRunRecord, PipelineRunRecord, TriggerRunRecord } from "../../engine/queries/records.ts";
 import { activityLine, figuresOf } from "../reports/activity-line.ts";
-import { causeOf } from "../reports/service-log.ts";
+import { causeOf } from "../reports/trigger-wording.ts";
 import { durationText, pathText, sizeText, statusText } from "../reports/wording.ts";
-import { stdout, styled } from "../terminal.ts";
+import { stdout } from "../terminal.ts";
+import { styled } from "../text.ts";
 
 const OUTPUT_CONTAINERS = ["curated", "archive"];
 const LINES_SHOWN = 3;

@@ -14,9 +14,11 @@ import { type HostedFactory, hostFactory } from "../hosting.ts";
 import { interruption, untilAborted } from "../interrupts.ts";
 import { packageFile } from "../package-file.ts";
 import { ServiceLog } from "../reports/service-log.ts";
-import { outlookOf } from "../reports/service-overview.ts";
+import { printMonitorAddress } from "../reports/service-overview.ts";
+import { outlookOf } from "../reports/trigger-wording.ts";
 import { commandText, counted, pathText } from "../reports/wording.ts";
-import { stdout, styled } from "../terminal.ts";
+import { stdout } from "../terminal.ts";
+import { styled } from "../text.ts";
 import { type Outcome, printEvent, printFiles, printWindow } from "./account.ts";
 import { createFreshHome, DROP_FOLDER, DROPPED_FILE, dropPriceList, writeOrders } from "./samples.ts";
 import { showWatermark, WATERMARK_ROUNDS } from "./watermark.ts";
@@ -88,9 +90,11 @@ export async function runDemo({
     if (keepsServing && !stopping.aborted) {
       observer.triggerRun = (record) => log.triggerRun(record);
       observer.pipelineRun = (record) => log.pipelineRun(record);
-      log.open();
-      stdout.line(`Still serving at ${hosted.url}. Press Ctrl-C to stop.`);
+      log.open(hosted.url);
+      printMonitorAddress(hosted);
+      stdout.line("Still serving. Press Ctrl-C to stop.");
       stdout.line("Drop a .csv file into ", styled("bold", pathText(join(account, DROP_FOLDER))));
+      stdout.line("One with only a header row fails, and the monitor shows why.");
       await untilAborted(stopping);
     }
     return succeeded === expected;
@@ -134,6 +138,7 @@ function printNextSteps(home: string): void {
       "Merge a day's orders now",
       commandText("run", factory, "MergeDailyOrders", "--param", "day=2025-03-01", ...atHome),
     ],
+    ["List the runs", commandText("runs", factory, ...atHome)],
     ["See when the schedule fires", commandText("next", factory, DAILY)],
     ["Serve this factory again", commandText("serve", factory, ...atHome)],
     ["See the watermarks", commandText("watermarks", pathText(join(home, WATERMARK_FOLDER)))],

@@ -8,7 +8,8 @@ import { dig } from "../../values/value.ts";
 import { withCallbacks } from "../callbacks.ts";
 import { packageFile } from "../package-file.ts";
 import { counted, statusText, timeText } from "../reports/wording.ts";
-import { stdout, styled } from "../terminal.ts";
+import { stdout } from "../terminal.ts";
+import { styled } from "../text.ts";
 
 const INTERVAL_MS = 15 * MINUTE_MS;
 

@@ -3,7 +3,7 @@ import { UserError } from "../../values/errors.ts";
 import { parseJsonObject, stringifyJson } from "../../values/json.ts";
 import { dig } from "../../values/value.ts";
 
-type QueryValues = Record<string, string | number | undefined>;
+type QueryValues = Record<string, string | number | boolean | undefined>;
 
 /** `route` is what follows `/api/`, with its query. */
 export type Transport = (
@@ -24,8 +24,8 @@ export class Client {
     return readRecord<T>(await this.#call("GET", words, query));
   }
 
-  async post<T extends object>(words: string[], body: object): Promise<T> {
-    return readRecord<T>(await this.#call("POST", words, {}, stringifyJson(body)));
+  async post<T extends object>(words: string[], body: object, query: QueryValues = {}): Promise<T> {
+    return readRecord<T>(await this.#call("POST", words, query, stringifyJson(body)));
   }
 
   /** For a route that takes and gives no body. */
@@ -52,6 +52,14 @@ export function isPassing(error: unknown): error is UserError {
     error instanceof UserError &&
     ["ServerUnavailable", "StateUnavailable", "InternalError"].includes(error.code)
   );
+}
+
+/** For `catch`: a refusal with one of these codes becomes undefined. */
+export function unless(...codes: string[]): (error: unknown) => undefined {
+  return (error) => {
+    if (error instanceof UserError && codes.includes(error.code)) return undefined;
+    throw error;
+  };
 }
 
 function readRecord<T>(text: string): T {

@@ -2,34 +2,35 @@ import type { Listen } from "../../app/local.ts";
 import type { OperatedFactory } from "../../app/operate.ts";
 import { answerOwnCall, withCallbacks } from "../callbacks.ts";
 import type { FactoryOptions } from "../options.ts";
+import { commandOn, type NextStep } from "../reports/next-steps.ts";
 import { troubleReporter } from "../reports/troubles.ts";
-import { commandText } from "../reports/wording.ts";
 import { Client } from "./client.ts";
-import { type CommandTarget, localWords } from "./target.ts";
+import type { CommandTarget } from "./target.ts";
 
 export interface Connection {
   client: Client;
+  target: CommandTarget;
   /** Absent with --url, where the server does the work. */
-  local?: Pick<OperatedFactory, "drive"> & { serveCommand: string };
+  local?: Pick<OperatedFactory, "drive" | "finishCancels"> & { serveStep: NextStep };
 }
 
-export async function withConnection(
+export async function withConnection<T>(
   target: CommandTarget,
-  work: (connection: Connection) => Promise<void>,
-): Promise<void> {
+  work: (connection: Connection) => Promise<T>,
+): Promise<T> {
   if ("local" in target) {
     const observer = { trouble: troubleReporter() };
     return withCallbacks(observer, (listen) => withLocalFactory({ ...target.local, observer }, listen, work));
   }
   const { remoteTransport } = await import("./remote.ts");
-  await work({ client: new Client(remoteTransport(target.url, target)) });
+  return work({ client: new Client(remoteTransport(target.url, target)), target });
 }
 
-async function withLocalFactory(
+async function withLocalFactory<T>(
   options: FactoryOptions,
   listen: Listen,
-  work: (connection: Connection) => Promise<void>,
-): Promise<void> {
+  work: (connection: Connection) => Promise<T>,
+): Promise<T> {
   const [{ operate }, { createApi }] = await Promise.all([
     import("../../app/operate.ts"),
     import("../../api/api.ts"),
@@ -51,9 +52,13 @@ async function withLocalFactory(
     );
     return { status: response.status, text: await response.text() };
   });
-  const serveCommand = commandText("serve", ...localWords(options));
+  const target = { local: options };
+  const serveStep = {
+    purpose: "`serve` does the work, at once if it is running",
+    command: commandOn(target, "serve"),
+  };
   try {
-    await work({ client, local: { drive: (backfill) => opened.drive(backfill), serveCommand } });
+    return await work({ client, target, local: { ...opened, serveStep } });
   } finally {
     await opened.close();
   }

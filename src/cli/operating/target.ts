@@ -1,24 +1,31 @@
 // What an operating command acts on: a factory on this machine, or with --url one that is served or deployed.
-import { type Command } from "commander";
+import { type Command, Option } from "commander";
 import { FACTORY_ARGUMENT, type FactoryOptions, sharedOptions } from "../options.ts";
 import type { Connection } from "./connection.ts";
 import type { Credentials } from "./remote.ts";
 
 export type CommandTarget = { local: FactoryOptions } | ({ url: string } & Credentials);
 
+export const RUN = { name: "run", description: "a run's id, the start of a recent one's, or latest" };
+/** For examples. */
+export const DEPLOYED = "--url https://my-app.azurewebsites.net";
+
+const REMOTE_OPTIONS = [
+  ["--url <address>", "act on that one, in place of a local factory"],
+  ["--key <key>", "its function key (default: MILLRACE_KEY)"],
+  ["--token <token>", "the token of `serve --host`, or an Entra token (default: MILLRACE_TOKEN)"],
+  ["--allow-http", "send the key or token unencrypted to another machine"],
+] as const;
+
 /** `operand` is what the command takes after the factory. Commander cannot require it, since --url moves it up. */
 export function declareTarget(command: Command, operand?: { name: string; description: string }): Command {
   command.argument("[factory]", `${FACTORY_ARGUMENT[1]}; not needed with --url`);
   if (operand) command.argument(`[${operand.name}]`, operand.description);
-  return command
-    .usage(`[options] <factory | --url address>${operand ? ` <${operand.name}>` : ""}`)
-    .option("--url <address>", "act on a served or deployed factory")
-    .option("--key <key>", "the function key for --url (default: MILLRACE_KEY)")
-    .option(
-      "--token <token>",
-      "the token of `serve --host`, or an Entra token, for --url (default: MILLRACE_TOKEN)",
-    )
-    .option("--allow-http", "send the key or token unencrypted to another machine");
+  // Help lists groups as they are first used, and the command's own options should come first.
+  command.optionsGroup("Options:").helpOption("-h, --help", "print this help");
+  for (const [flags, description] of REMOTE_OPTIONS)
+    command.addOption(new Option(flags, description).helpGroup("For a served or deployed factory:"));
+  return command.usage(`<factory | --url address>${operand ? ` <${operand.name}>` : ""} [options]`);
 }
 
 /** `operandName` is absent if this call takes nothing after the factory. */
@@ -56,11 +63,4 @@ export function readTarget(
   if (key !== undefined) command.error("error: --key needs --url");
   if (token !== undefined) command.error("error: --token needs --url");
   return { target: { local: { ...sharedOptions(command), factory: factory ?? "" } }, operand };
-}
-
-/** The words that make another command act on the same local factory. */
-export function localWords({ factory, home, configFile, parametersFile, live }: FactoryOptions): string[] {
-  const given = Object.entries({ "--home": home, "--config": configFile, "--parameters": parametersFile });
-  const options = given.flatMap(([name, value]) => (value === undefined ? [] : [name, value]));
-  return [factory, ...options, ...(live ? ["--live"] : [])];
 }

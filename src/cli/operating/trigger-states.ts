@@ -1,14 +1,14 @@
 // `trigger list`, `start` and `stop`.
-import { once } from "node:events";
-import { createInterface } from "node:readline/promises";
 import type { TriggerRecord } from "../../api/trigger-routes.ts";
 import { handOverText } from "../../triggers/wording.ts";
 import { UserError } from "../../values/errors.ts";
 import { formatInstant } from "../../values/timestamp.ts";
 import { EXIT } from "../exit-status.ts";
+import { confirm } from "../question.ts";
+import { printSteps } from "../reports/next-steps.ts";
 import { backfillText, backlogText } from "../reports/timetables.ts";
 import { counted, durationText, statusText, UNDER_NAME } from "../reports/wording.ts";
-import { stderr, stdout } from "../terminal.ts";
+import { printerBeside, stderr, stdout } from "../terminal.ts";
 import type { Connection } from "./connection.ts";
 import { getBacklog, getTrigger, getTriggers } from "./trigger-calls.ts";
 
@@ -50,7 +50,7 @@ export async function startTriggers(
   options: StartOptions,
 ): Promise<void> {
   const { from: fromMs, marked, yes, json } = options;
-  const printer = json ? stderr : stdout;
+  const printer = printerBeside(json);
   const from = fromMs === undefined ? undefined : formatInstant(fromMs);
   const triggers = marked
     ? (await getTriggers(client)).filter(mayBeMarked)
@@ -85,10 +85,7 @@ export async function startTriggers(
     const ahead = durationText(fromMs - Date.now());
     printer.line(`That time is ${ahead} from now. To undo this, start again with an earlier --from.`);
   }
-  if (local && started.length > 0) {
-    printer.line("This only records the state. `serve` does the work, at once if it is running:");
-    printer.line(`  ${local.serveCommand}`);
-  }
+  if (local && started.length > 0) printSteps(printer, [local.serveStep]);
   if (json) stdout.json(marked ? { value: started } : started[0]);
 }
 
@@ -106,15 +103,7 @@ async function requireConsent(dueCount: number): Promise<void> {
       `Nothing was changed: that would run ${backlog}, and there is no terminal to ask on.\n--yes runs them all. ${alternative}`,
     );
   }
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  // Ctrl-C and Ctrl-D close it, and on some versions of Node leave the question open.
-  const closed = once(terminal, "close").then(() => undefined);
-  const answer = await Promise.race([terminal.question(`Run ${backlog}? [y/N] `), closed]).catch(
-    () => undefined,
-  );
-  terminal.close();
-  if (answer === undefined) stderr.line();
-  if (!/^y(?:es)?$/i.test(answer?.trim() ?? ""))
+  if (!(await confirm(`Run ${backlog}?`)))
     throw new UserError("ConsentNeeded", `Nothing was changed. ${alternative}`);
 }
 

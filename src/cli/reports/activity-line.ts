@@ -1,6 +1,7 @@
+import type { Progress } from "../../copy/attempt.ts";
 import type { ActivityRunRecord } from "../../engine/queries/records.ts";
 import { dig } from "../../values/value.ts";
-import { styled, type Text } from "../terminal.ts";
+import { styled, type Text } from "../text.ts";
 import { counted, durationText, grouped, sizeText, statusText } from "./wording.ts";
 
 /** By their keys in ADF's outputs. */
@@ -23,7 +24,16 @@ export function activityLine(record: ActivityRunRecord, name = record.activityNa
 }
 
 /** Counts only: values themselves may be private. */
-export function figuresOf({ activityType, status, input, output }: ActivityRunRecord): string[] {
+export function figuresOf({
+  activityType,
+  status,
+  input,
+  output,
+  recoveryStatus,
+}: ActivityRunRecord): string[] {
+  if (recoveryStatus === "Reused" && status !== "InProgress") return ["kept from the earlier run"];
+  // Until it ends, its output is its progress.
+  if (status === "InProgress" && activityType.toLowerCase() !== "foreach") return [];
   const type = activityType.toLowerCase();
   if (type === "lookup" && status === "Succeeded") {
     if (dig(output, "firstRow") !== undefined) return ["1 row"];
@@ -37,4 +47,20 @@ export function figuresOf({ activityType, status, input, output }: ActivityRunRe
   if (typeof exists === "boolean") figures.push(exists ? "exists" : "does not exist");
   if (Array.isArray(children)) figures.push(counted(children.length, "item"));
   return figures;
+}
+
+export function progressText({
+  rowsCopied,
+  filesWritten,
+  dataRead,
+  dataToRead,
+  throughput,
+}: Progress): string {
+  const figures = [
+    rowsCopied !== undefined && counted(rowsCopied, "row"),
+    filesWritten && counted(filesWritten, "file"),
+    dataToRead ? `${sizeText(dataRead)} of ${sizeText(dataToRead)}` : sizeText(dataRead),
+    `${sizeText(Math.round(throughput * 1024))}/s`,
+  ];
+  return figures.filter(Boolean).join(", ");
 }

@@ -7,6 +7,8 @@ const BAR_WIDTH = 24;
 const LINE_EVERY_MS = 3000;
 /** Before this, too little has ended to tell how long the rest takes. */
 const ESTIMATE_AFTER_MS = 2000;
+/** A backfill in which nothing has ended for this long is asked why. */
+const HELD_UP_MS = 1000;
 
 export class BackfillProgress {
   readonly #printer: Printer;
@@ -19,9 +21,8 @@ export class BackfillProgress {
     this.#printer = printer;
   }
 
-  /** Since the last window or occurrence ended. */
-  get stillForMs(): number {
-    return performance.now() - this.#latest.atMs;
+  get isHeldUp(): boolean {
+    return performance.now() - this.#latest.atMs > HELD_UP_MS;
   }
 
   show({ status, planned, running, succeeded, failed, cancelled }: BackfillRecord): void {

@@ -1,5 +1,7 @@
 import type { BackfillRecord, FiringRecord } from "../../engine/triggers/timetable-records.ts";
-import { type Printer, stdout, styled } from "../terminal.ts";
+import { type Printer, stdout } from "../terminal.ts";
+import { styled } from "../text.ts";
+import { groupBy } from "./group-by.ts";
 import { firingText, printFiringRecords } from "./timetables.ts";
 import { counted, grouped, statusText } from "./wording.ts";
 
@@ -38,13 +40,7 @@ export function printBackfillResult(
 }
 
 function printFailures(printer: Printer, failures: FiringRecord[]): void {
-  const byCause = new Map<string, FiringRecord[]>();
-  for (const failure of failures) {
-    const { message = "No cause was recorded." } = failure;
-    const alike = byCause.get(message) ?? [];
-    byCause.set(message, alike);
-    alike.push(failure);
-  }
+  const byCause = groupBy(failures, ({ message = "No cause was recorded." }) => message);
   const causes = [...byCause].sort(([, a], [, b]) => b.length - a.length);
   for (const [cause, alike] of causes.slice(0, MAX_CAUSES)) {
     printer.line();

@@ -5,22 +5,17 @@ import {
   type PackageReport,
   type PackageSize,
 } from "../../app/packaging/package.ts";
-import { stdout, styled, type Text } from "../terminal.ts";
-import { commandText, counted, pathText, sizeText } from "./wording.ts";
+import { stdout } from "../terminal.ts";
+import { styled, type Text } from "../text.ts";
+import { type NextStep, printSteps } from "./next-steps.ts";
+import { commandText, counted, pathText, shellWord, sizeText } from "./wording.ts";
 
 const USERS_SHOWN = 3;
 const AT_RUN_TIME = styled("yellow", "(only a run can tell)");
 
-export interface NextCommand {
-  purpose: string;
-  command: string;
-}
-
-const quoted = (path: string): string => (/[^\w@:=./\\-]/.test(path) ? `"${path}"` : path);
-
 /** `GROUP` and `APP` are the user's to choose. */
-export function nextCommands(out: string, { appSettings }: PackageReport): NextCommand[] {
-  const inside = (file: string): string => quoted(join(out, file));
+export function nextCommands(out: string, { appSettings }: PackageReport): NextStep[] {
+  const inside = (file: string): string => shellWord(join(out, file));
   const parameters = [inside(PARAMETER_FILE), ...(appSettings.length > 0 ? ["SETTINGS_FILE"] : [])];
   const template = `-f ${inside("infra/main.bicep")} ${parameters.map((file) => `-p ${file}`).join(" ")}`;
   return [
@@ -42,7 +37,7 @@ export function nextCommands(out: string, { appSettings }: PackageReport): NextC
 export function printPackage(
   { hosts, grants, appSettings, parameters }: PackageReport,
   written: PackageSize & { folder: string; cpu: string },
-  next: NextCommand[],
+  next: NextStep[],
 ): void {
   section(
     "Hosts that the app must reach",
@@ -77,11 +72,7 @@ export function printPackage(
     styled("green", `Wrote ${pathText(folder)}, for Linux ${cpu}:`),
     ` ${counted(fileCount, "file")}, ${sizeText(appBytes)}. ${ZIP_FILE} is ${sizeText(zipBytes)}.`,
   );
-  for (const { purpose, command } of next) {
-    stdout.line();
-    stdout.line(styled("dim", `# ${purpose}`));
-    stdout.line(command);
-  }
+  printSteps(stdout, next);
 }
 
 function section(title: string, rows: Text[][]): void {

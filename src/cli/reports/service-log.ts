@@ -1,20 +1,22 @@
 // A line for each firing of a trigger and each run that ends.
 import type { PipelineRunRecord, TriggerRunRecord } from "../../engine/queries/records.ts";
 import type { Observer } from "../../engine/runtime.ts";
-import { toText } from "../../values/text.ts";
-import { isObject } from "../../values/value.ts";
-import { stdout, styled } from "../terminal.ts";
+import { stdout } from "../terminal.ts";
+import { styled } from "../text.ts";
+import { runPageOf } from "./next-steps.ts";
+import { causeOf } from "./trigger-wording.ts";
 import { troubleReporter } from "./troubles.ts";
-import { counted, durationText, statusText, timeText, windowText, UNDER_TIMED_NAME } from "./wording.ts";
+import { counted, durationText, statusText, timeText, UNDER_TIMED_NAME } from "./wording.ts";
 
 /** Triggers fire while the server is still starting, so lines are held back until `open`. */
 export class ServiceLog implements Observer {
   readonly trouble = troubleReporter();
-  open = (): void => {};
+  open: (monitorUrl: string) => void = () => {};
   readonly #missed = new Map<string, number>();
   /** The trigger runs that have said what they wait for. */
   readonly #waiting = new Set<string>();
-  #printed = new Promise<void>((resolve) => (this.open = resolve));
+  readonly #monitorUrl = new Promise<string>((resolve) => (this.open = resolve));
+  #printed: Promise<unknown> = this.#monitorUrl;
 
   /** Prints after everything before it, so that a report of several lines stays in one piece. */
   inTurn(print: () => void | Promise<void>): void {
@@ -54,6 +56,10 @@ export class ServiceLog implements Observer {
     if (runEnd === null && invokedBy.invokedByType !== "Manual") return;
     const details = [`run ${runId}`, durationText(durationInMs)].filter(Boolean).join(", ");
     this.#print(status, pipelineName, details, message);
+    if (status !== "Failed" || invokedBy.pipelineRunId !== undefined) return;
+    this.inTurn(async () =>
+      stdout.line(UNDER_TIMED_NAME, styled("cyan", runPageOf(await this.#monitorUrl, runId))),
+    );
   }
 
   /** Once, although the reason changes as the upstream windows move on. Waiting one's turn is not news. */
@@ -71,26 +77,4 @@ export class ServiceLog implements Observer {
       if (message) stdout.block(UNDER_TIMED_NAME, message);
     });
   }
-}
-
-export function causeOf(record: TriggerRunRecord): string {
-  const { attempt = 1, backfillId } = record.properties;
-  const again = attempt === 1 ? "" : `, attempt ${toText(attempt)}`;
-  return (
-    firstCauseOf(record) +
-    again +
-    (backfillId === undefined ? "" : `, backfill ${toText(backfillId).slice(0, 8)}`)
-  );
-}
-
-function firstCauseOf({ triggerType, properties }: TriggerRunRecord): string {
-  const text = (key: string): string => toText(properties[key] ?? null);
-  const { fileCount, upstreamRuns } = properties;
-  if (triggerType === "TumblingWindowTrigger")
-    return windowText(text("windowStartTime"), text("windowEndTime"));
-  if (triggerType === "ScheduleTrigger") return `due at ${timeText(text("ScheduleTime"))}`;
-  if (triggerType === "CustomEventsTrigger") return `event ${text("eventType")} ${text("subject")}`.trimEnd();
-  if (isObject(upstreamRuns)) return `${Object.keys(upstreamRuns).join(" and ")} succeeded`;
-  if (typeof fileCount === "number") return `a batch of ${counted(fileCount, "file")}`;
-  return `${text("folderPath")}/${text("fileName")} was ${text("eventKind")}`;
 }

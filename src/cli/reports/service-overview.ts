@@ -4,14 +4,14 @@ import { placesOf } from "../../app/local.ts";
 import { blockersOf, validateFactory } from "../../checks/validate.ts";
 import type { Trigger } from "../../definitions/trigger-model.ts";
 import { isTimed } from "../../triggers/timeline.ts";
-import { upcomingFirings } from "../../triggers/upcoming.ts";
-import { triggerText } from "../../triggers/wording.ts";
 import type { HostedFactory } from "../hosting.ts";
 import type { FactoryOptions } from "../options.ts";
-import { stdout, styled } from "../terminal.ts";
+import { stdout } from "../terminal.ts";
+import { styled } from "../text.ts";
 import { backfillText, backlogText } from "./timetables.ts";
+import { outlookOf } from "./trigger-wording.ts";
 import { printProblems } from "./validation.ts";
-import { commandText, counted, pathText, statusText, timeText } from "./wording.ts";
+import { commandText, counted, pathText, statusText } from "./wording.ts";
 
 export async function printOverview(
   verb: "Serving" | "Reloaded",
@@ -33,7 +33,7 @@ export async function printOverview(
   const errors = problems.filter(({ severity }) => severity === "error");
   const warnings = problems.length - errors.length;
   printProblems(errors);
-  stdout.line();
+  if (problems.length > 0) stdout.line();
   if (errors.length > 0)
     stdout.line(styled("red", `${counted(errors.length, "error")}.`), " The rest of the factory still runs.");
   if (warnings > 0) stdout.line(`The validate command lists ${counted(warnings, "warning")}.`);
@@ -81,15 +81,8 @@ async function describe(
   return { state: isStarted ? "Started" : "Stopped", outlook: owed + outlookOf(trigger) };
 }
 
-export function outlookOf(trigger: Trigger): string {
-  const rule = triggerText(trigger).replace(/^./, (letter) => letter.toLowerCase());
-  if (!isTimed(trigger)) return rule;
-  const dependencies = trigger.type === "TumblingWindowTrigger" ? trigger.dependsOn : [];
-  const upstream = new Set(dependencies.map(({ triggerName }) => triggerName ?? "its own earlier windows"));
-  return nextText(trigger) + (upstream.size > 0 ? `; depends on ${[...upstream].join(" and ")}` : "");
-}
-
-function nextText(trigger: Trigger): string {
-  const [next] = upcomingFirings(trigger, Date.now(), 1);
-  return next ? `next at ${timeText(next.dueAtMs)}` : "its end time has passed";
+export function printMonitorAddress({ url }: HostedFactory): void {
+  stdout.line();
+  stdout.line("  ", styled("bold", "Monitor"), "  ", styled("cyan", `${url}/`));
+  stdout.line();
 }

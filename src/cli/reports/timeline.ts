@@ -5,8 +5,10 @@ import type { PipelineRunRecord, TriggerRunRecord } from "../../engine/queries/r
 import type { Observer } from "../../engine/runtime.ts";
 import { toText } from "../../values/text.ts";
 import { dig } from "../../values/value.ts";
-import { type Printer, stderr, stdout, styled } from "../terminal.ts";
-import { causeOf } from "./service-log.ts";
+import { type Printer, stderr, stdout } from "../terminal.ts";
+import { styled } from "../text.ts";
+import { groupBy } from "./group-by.ts";
+import { causeOf } from "./trigger-wording.ts";
 import { troubleReporter } from "./troubles.ts";
 import { counted, durationText, grouped, statusText, timeText, UNDER_TIMED_NAME } from "./wording.ts";
 
@@ -96,7 +98,7 @@ function firingLine(run: TriggerRunRecord): Line {
 
 function folded(lines: Line[]): Line[] {
   const replacements = new Map<Line, Line[]>();
-  for (const alike of groupedBy(lines, ({ status, kind }) => `${status}\n${kind}`).values()) {
+  for (const alike of groupBy(lines, ({ status, kind }) => `${status}\n${kind}`).values()) {
     const hidden = alike.slice(SHOWN_FIRST, -1);
     const [first, last] = [hidden[0], hidden.at(-1)];
     if (!first || !last || first === last) continue;
@@ -115,8 +117,8 @@ export function printSummary(printer: Printer, result: SimulationResult): void {
     printer.line("There is no trigger to simulate. Name one that is marked Stopped with --trigger.");
   if (notes.length + faults.length > 0) printer.line();
 
-  const byTrigger = groupedBy(triggerRuns, ({ triggerName }) => triggerName);
-  const byPipeline = groupedBy(pipelineRuns, ({ pipelineName }) => pipelineName);
+  const byTrigger = groupBy(triggerRuns, ({ triggerName }) => triggerName);
+  const byPipeline = groupBy(pipelineRuns, ({ pipelineName }) => pipelineName);
   printer.table([
     ...triggers.map((name) => ["Trigger", name, tally(byTrigger.get(name) ?? []) || "never fired"]),
     ...[...byPipeline].map(([name, runs]) => ["Pipeline", name, tally(runs)]),
@@ -126,18 +128,7 @@ export function printSummary(printer: Printer, result: SimulationResult): void {
 }
 
 function tally(runs: { status: string }[]): string {
-  return [...groupedBy(runs, ({ status }) => status)]
+  return [...groupBy(runs, ({ status }) => status)]
     .map(([status, { length }]) => `${grouped(length)} ${status.toLowerCase()}`)
     .join(", ");
-}
-
-function groupedBy<T>(items: T[], keyOf: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key) ?? [];
-    groups.set(key, group);
-    group.push(item);
-  }
-  return groups;
 }

@@ -1,16 +1,21 @@
 // How windows, occurrences, backlogs and backfills read.
+import type { RunFiring } from "../../engine/queries/run-view/context.ts";
 import type { BackfillRecord, FiringRecord } from "../../engine/triggers/timetable-records.ts";
 import type { Backlog } from "../../engine/triggers/trigger-views.ts";
-import { type Printer, styled, type Text } from "../terminal.ts";
-import { counted, grouped, statusText, timeText, windowText } from "./wording.ts";
+import type { Printer } from "../terminal.ts";
+import { styled, type Text } from "../text.ts";
+import { counted, grouped, statusText, timeText, UNDER_NAME, windowText } from "./wording.ts";
 
 /** A listing up to this long is never folded. */
 const SHORT_LISTING = 30;
-const UNDER_STATUS = " ".repeat(11);
 
 export function firingText({ dueAt, windowStart, windowEnd, pipelineRunIds }: FiringRecord): Text[] {
   const time = windowStart && windowEnd ? windowText(windowStart, windowEnd) : `due at ${timeText(dueAt)}`;
   return [time, ...pipelineRunIds.map((runId) => styled("dim", `  run ${runId}`))];
+}
+
+export function firingLabel({ triggerName, dueAt, window }: RunFiring): string {
+  return `${window ? windowText(window.start, window.end) : `occurrence at ${timeText(dueAt)}`} of ${triggerName}`;
 }
 
 export function backlogText({ count, oldestWindowStart = "" }: Backlog): string {
@@ -53,5 +58,5 @@ function stretchesOf(firings: FiringRecord[]): FiringRecord[][] {
 function printFiring(printer: Printer, firing: FiringRecord): void {
   const { status, message, waitingFor = [] } = firing;
   printer.line(statusText(status), " ", ...firingText(firing));
-  for (const text of message ? [message, ...waitingFor] : waitingFor) printer.block(UNDER_STATUS, text);
+  for (const text of message ? [message, ...waitingFor] : waitingFor) printer.block(UNDER_NAME, text);
 }

@@ -1,6 +1,8 @@
 import type { PipelineReport, Validation } from "../../checks/validate.ts";
 import type { Problem } from "../../definitions/problems.ts";
-import { stdout, styled } from "../terminal.ts";
+import { stdout } from "../terminal.ts";
+import { styled } from "../text.ts";
+import { groupBy } from "./group-by.ts";
 import { counted, grouped } from "./wording.ts";
 
 const REPEATS_SHOWN = 3;
@@ -68,15 +70,4 @@ function printNames(pipelines: PipelineReport[], most: number): void {
     } else line = line === "" ? word : `${line}, ${word}`;
   }
   stdout.line(`  ${line}`);
-}
-
-function groupBy<T>(items: T[], keyOf: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
 }

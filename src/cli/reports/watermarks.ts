@@ -1,5 +1,6 @@
 import type { Watermark } from "../../app/watermarks.ts";
-import { stdout, styled } from "../terminal.ts";
+import { stdout } from "../terminal.ts";
+import { styled } from "../text.ts";
 import { counted, timeText } from "./wording.ts";
 
 export function printWatermarks(marks: Watermark[]): void {

@@ -1,7 +1,7 @@
 // How numbers, times, paths and commands read in every report.
 import { basename, isAbsolute, relative } from "node:path";
 import { timeText } from "../../triggers/wording.ts";
-import { styled, type Text } from "../terminal.ts";
+import { styled, type Text } from "../text.ts";
 
 const STATUS_WIDTH = "InProgress".length;
 /** Indents that put text under the name which follows a status, in lines without and with a time. */
@@ -9,11 +9,13 @@ export const UNDER_NAME = " ".repeat(STATUS_WIDTH + 1);
 export const UNDER_TIMED_NAME = " ".repeat("2026-01-15T09:30:00Z ".length) + UNDER_NAME;
 const GOOD_STATUSES = ["Succeeded", "Started"];
 const BAD_STATUSES = ["Failed", "TimedOut", "Blocked"];
-const NEUTRAL_STATUSES = ["InProgress", "Fired"];
+const NEUTRAL_STATUSES = ["InProgress", "Inprogress", "Fired"];
+const QUIET_STATUSES = ["NotRun", "Pending", "Inactive"];
 
 export function statusText(status: string): Text {
   const padded = status.padEnd(STATUS_WIDTH);
   if (NEUTRAL_STATUSES.includes(status)) return styled("cyan", padded);
+  if (QUIET_STATUSES.includes(status)) return styled("dim", padded);
   if (GOOD_STATUSES.includes(status)) return styled("green", padded);
   return styled(BAD_STATUSES.includes(status) ? "red" : "yellow", padded);
 }
@@ -61,5 +63,13 @@ export function commandText(...words: string[]): string {
   const script = process.argv[1] ?? "";
   const installed = process.env.npm_command === "exec" ? ["npx", "millrace"] : ["millrace"];
   const program = basename(script) === "main.js" ? ["node", pathText(script)] : installed;
-  return [...program, ...words].map((word) => (/[^\w@:=./\\-]/.test(word) ? `"${word}"` : word)).join(" ");
+  return [...program, ...words].map(shellWord).join(" ");
+}
+
+/** Quoted so that a shell takes it as it is. Double quotes, which every shell knows, serve where they can. */
+export function shellWord(word: string): string {
+  const isWindows = process.platform === "win32";
+  if ((isWindows ? /^[\w:=./\\-]+$/ : /^[\w@:=./-]+$/).test(word)) return word;
+  if (!(isWindows ? /["$`]/ : /["$`\\!]/).test(word)) return `"${word}"`;
+  return `'${word.replaceAll("'", isWindows ? "''" : String.raw`'\''`)}'`;
 }

@@ -1,4 +1,4 @@
-// Stands in for a worker, for one backfill's runs and their children only.
+// Stands in for a worker, for the runs of one backfill or one firing, and their children, only.
 import type { Engine } from "../engine/engine.ts";
 import type { PipelineRunRecord } from "../engine/queries/records.ts";
 import { isRunId } from "../engine/runs/run-head.ts";
@@ -8,26 +8,24 @@ import { dig } from "../values/value.ts";
 
 const TEND_EVERY_MS = 1000;
 
-export interface BackfillName {
-  triggerName: string;
-  id: string;
-}
+/** A backfill by its id, or the runs of one firing. */
+export type TriggerWork = { triggerName: string } & ({ id: string } | { runIds: string[] });
 
-export class BackfillDriver {
+export class WorkDriver {
   readonly #engine: Engine;
-  readonly #backfill: BackfillName;
+  readonly #work: TriggerWork;
   readonly #report: (error: unknown) => void;
-  /** Runs that belong to the backfill and have not been seen to end. */
+  /** Runs that belong to the work and have not been seen to end. */
   readonly #unfinished = new Set<string>();
   readonly #driven = new Set<string>();
   #tending: Promise<void>;
   #nextTending: NodeJS.Timeout | undefined;
   #isStopped = false;
 
-  constructor(engine: Engine, backfill: BackfillName, observer: Observer | undefined) {
+  constructor(engine: Engine, work: TriggerWork, observer: Observer | undefined) {
     this.#engine = engine;
-    this.#backfill = backfill;
-    this.#report = (error) => observer?.trouble?.("Driving the backfill", error);
+    this.#work = work;
+    this.#report = (error) => observer?.trouble?.("Driving runs", error);
     this.#tending = this.#keepTending();
   }
 
@@ -39,7 +37,7 @@ export class BackfillDriver {
     setTimeout(() => this.#wake(runId), delayMs).unref();
   }
 
-  /** A child that its parent does not wait for can outlast the backfill. */
+  /** A child that its parent does not wait for can outlast the work. */
   async hasUnfinishedRuns(): Promise<boolean> {
     if (this.#driven.size > 0) return true;
     for (const runId of this.#unfinished) if ((await this.#read(runId))?.runEnd === null) return true;
@@ -61,7 +59,7 @@ export class BackfillDriver {
   /** Covers what sends no message here: retries, long waits, and whatever another process has dropped. */
   async #tend(): Promise<void> {
     // Unlike settling alone, a visit also sends the errands that a killed command left.
-    await this.#engine.triggers.visit(this.#backfill.triggerName, 0);
+    await this.#engine.triggers.visit(this.#work.triggerName, 0);
     for (const runId of await this.#openRunIds()) this.#unfinished.add(runId);
     for (const runId of this.#unfinished) await this.#tendRun(runId);
   }
@@ -110,7 +108,8 @@ export class BackfillDriver {
   }
 
   async #openRunIds(): Promise<string[]> {
-    const { triggerName, id } = this.#backfill;
+    if ("runIds" in this.#work) return this.#work.runIds;
+    const { triggerName, id } = this.#work;
     return (await this.#engine.triggers.timetables.backfillStatus(triggerName, id)).pipelineRunIds;
   }
 }

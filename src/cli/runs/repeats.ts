@@ -1,5 +1,5 @@
 import type { Printer } from "../terminal.ts";
-import { grouped, statusText } from "./wording.ts";
+import { grouped, statusText } from "../reports/wording.ts";
 
 const SHOWN_IN_FULL = 5;
 
