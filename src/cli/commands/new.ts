@@ -4,7 +4,8 @@ import { UserError } from "../../values/errors.ts";
 import { EXIT } from "../exit-status.ts";
 import { examples, sharedOptions } from "../options.ts";
 import { packageFile } from "../package-file.ts";
-import { stderr, stdout, styled } from "../terminal.ts";
+import { stderr, stdout } from "../terminal.ts";
+import { styled } from "../text.ts";
 
 export function declareNew(program: Command): void {
   program
