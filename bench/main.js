@@ -13,6 +13,7 @@ const BENCHMARKS = [
   "triggers",
   "queries",
   "commands",
+  "monitor",
   "simulate",
   "copy",
   "copy-scale",

@@ -40,9 +40,7 @@ export function RunFacts({ view, context }: { view: RunView; context: RunContext
       {firing && (
         <Fact label={firing.window ? "Window" : "Occurrence"}>
           <span className="row">
-            <Link
-              href={addressOf.trigger(firing.triggerName, { window: firing.window?.start ?? firing.dueAt })}
-            >
+            <Link href={addressOf.trigger(firing.triggerName, { at: firing.window?.start ?? firing.dueAt })}>
               <Time at={firing.window?.start ?? firing.dueAt} />
             </Link>
             <Status status={firing.status} />

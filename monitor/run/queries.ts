@@ -32,7 +32,12 @@ export function partOfRun<T>(
 /** For what never changes. */
 function useFixed<T>(runId: string, part: string, query?: Call["query"]): UseQueryResult<T> {
   const options = partOfRun<T>({ runId, pollMs: false }, part, query);
-  return useQuery({ ...options, queryKey: ["fixed", ...options.queryKey], staleTime: "static" });
+  return useQuery({
+    ...options,
+    queryKey: ["fixed", ...options.queryKey],
+    staleTime: "static",
+    refetchInterval: ({ state }) => state.data === undefined && WAITING_MS,
+  });
 }
 
 export function pollMsOf({ run, activities, now }: RunView): Watched["pollMs"] {

@@ -63,6 +63,11 @@ function ShownRun({
           <Link className="button quiet" href={addressOf.pipeline(run.pipelineName)}>
             Definition
           </Link>
+          {Object.keys(run.parameters).length > 0 && (
+            <Link className="button quiet" href={addressOf.pipeline(run.pipelineName, { start: runId })}>
+              Run with other values
+            </Link>
+          )}
           {run.runEnd === null ? (
             <CancelButton run={run} />
           ) : cause ? (

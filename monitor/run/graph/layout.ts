@@ -90,7 +90,8 @@ function layered(
     graph.setNode(idOf(activity.name), node);
     return [activity.name, node] as const;
   });
-  const edges = group.flatMap(({ name: to, dependsOn }) =>
+  // It stacks later ones above earlier ones, where nothing else decides.
+  const edges = group.toReversed().flatMap(({ name: to, dependsOn }) =>
     [...new Set(dependsOn.map(({ activity }) => activity))].map((from) => {
       const label = { points: [] as Point[] };
       graph.setEdge(idOf(from), idOf(to), label);

@@ -1,30 +1,12 @@
 // One Chromium for a test file, and pages that fail their test if the monitor misbehaves.
-import { existsSync, mkdirSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
 import { AxeBuilder } from "@axe-core/playwright";
-import { type Browser, chromium, type Page } from "playwright-core";
+import type { Browser, Page } from "playwright-core";
 import { afterAll, expect, onTestFinished } from "vitest";
+import { launchChromium } from "./chromium.js";
 
-const PROGRAMS = ["chromium", "chromium-browser", "google-chrome", "chrome.exe"];
 const THEMES = ["dark", "light"] as const;
-
-/** With these it contacts nothing by itself. */
-const QUIET = [
-  "--disable-gpu",
-  "--disable-quic",
-  "--no-first-run",
-  "--disable-background-networking",
-  "--disable-component-update",
-  "--disable-sync",
-];
-
-function findChromium() {
-  const folders = (process.env.PATH ?? "").split(delimiter);
-  const onPath = PROGRAMS.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
-  const found = process.env.MILLRACE_CHROMIUM || onPath;
-  if (!found) throw new Error("Chromium is not on PATH. Install it, or set MILLRACE_CHROMIUM to its path.");
-  return found;
-}
 
 let launching: Promise<Browser> | undefined;
 afterAll(async () => (await launching)?.close());
@@ -38,7 +20,7 @@ interface PageOptions {
 /** `address` is what follows the "#". The page closes when the test ends. */
 export async function openMonitor(url: string, address = "/", options: PageOptions = {}) {
   const { expectedErrors, width = 1360 } = options;
-  const browser = await (launching ??= chromium.launch({ executablePath: findChromium(), args: QUIET }));
+  const browser = await (launching ??= launchChromium());
   const context = await browser.newContext({
     viewport: { width, height: 860 },
     timezoneId: "Asia/Tokyo",

@@ -1,5 +1,5 @@
 // Follows a failure down through containers, iterations and child runs, by what each of them blamed.
-import type { Failure } from "../../../pipelines/model.ts";
+import type { ActivityRun, Failure } from "../../../pipelines/model.ts";
 import { loopsAround, readActivityKey, ROOT_FRAME } from "../../../pipelines/record-keys.ts";
 import { readRun } from "../../runs/run-head.ts";
 import { childRunIdOf } from "./summaries.ts";
@@ -21,6 +21,11 @@ export interface Cause {
   error: Failure;
 }
 
+/** A container that timed out, or could not evaluate its condition, has only itself to blame. */
+export function blamedKeyOf({ error, tally }: ActivityRun): string | undefined {
+  return error?.errorCode === "ActionFailed" ? tally?.blamedKey : undefined;
+}
+
 export async function causeOf(viewed: ViewedRun): Promise<Cause | undefined> {
   const { request, header } = viewed.head;
   const { status, error } = header.progress;
@@ -31,8 +36,7 @@ export async function causeOf(viewed: ViewedRun): Promise<Cause | undefined> {
   );
   while (row) {
     const { key, record: run }: ActivityRow = row;
-    // A container that timed out, or could not evaluate its condition, is itself the cause.
-    const blamedKey = run.error?.errorCode === "ActionFailed" ? run.tally?.blamedKey : undefined;
+    const blamedKey = blamedKeyOf(run);
     const { frameId: frame } = readActivityKey(key);
     const innerFrame = blamedKey === undefined ? frame : readActivityKey(blamedKey).frameId;
     const iteration = innerFrame === frame ? undefined : loopsAround(innerFrame).at(-1)?.iteration;

@@ -3,6 +3,7 @@ import { iterationFrameId, type Setback, setbackPrefix } from "../../../pipeline
 import { shorten } from "../../../values/shorten.ts";
 import { sortable } from "../../../values/digest.ts";
 import { formatInstant } from "../../../values/timestamp.ts";
+import { blamedKeyOf } from "./cause.ts";
 import { countsOf, type LoopCounts } from "./summaries.ts";
 import type { ActivityRow, ViewedRun } from "./viewed-run.ts";
 
@@ -36,6 +37,8 @@ export const ITERATIONS_PER_PAGE = 25;
 /** How far one page looks for successes among failures. */
 const SEARCHED_PER_PAGE = 2000;
 const MESSAGE_CHARS = 200;
+/** What a child run and its containers put before the cause, which would fill the line. */
+const WRAPPERS = /^(?:(?:Operation on target|The inner activity) .*? failed: )+/;
 
 export async function iterationsOf(
   viewed: ViewedRun,
@@ -80,7 +83,7 @@ export async function iterationsOf(
     const frame = iterationFrameId(loopKey, iteration);
     const rows = await viewed.frame(frame);
     const status = statusOf(iteration);
-    const failure = failureOf(rows.find(({ key }) => key === failed.get(iteration)?.blamedKey));
+    const failure = failureOf(rows, failed.get(iteration)?.blamedKey);
     return { iteration, frame, status, ...timesOf(rows, status), failure };
   });
   const nextFrom = found[ITERATIONS_PER_PAGE] ?? (before < counts.begun ? before : undefined);
@@ -100,8 +103,10 @@ function timesOf(rows: ActivityRow[], status: IterationStatus): Pick<Iteration, 
   };
 }
 
-function failureOf(blamed: ActivityRow | undefined): Iteration["failure"] {
-  if (!blamed) return undefined;
-  const { name, error } = blamed.record;
-  return { activityName: name, message: shorten(error?.message ?? "", MESSAGE_CHARS) as string };
+/** The innermost activity to blame within one frame. */
+function failureOf(rows: ActivityRow[], blamedKey: string | undefined): Iteration["failure"] {
+  const run = rows.find(({ key }) => key === blamedKey)?.record;
+  if (!run) return undefined;
+  const message = shorten(run.error?.message.replace(WRAPPERS, "") ?? "", MESSAGE_CHARS) as string;
+  return failureOf(rows, blamedKeyOf(run)) ?? { activityName: run.name, message };
 }

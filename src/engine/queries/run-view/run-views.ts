@@ -11,13 +11,12 @@ import { recordOf } from "../pipeline-runs.ts";
 import { activityRunRecord, type PipelineRunRecord } from "../records.ts";
 import { type Cause, causeOf } from "./cause.ts";
 import { contextOf, type RunContext, type RunWait, waitOf } from "./context.ts";
+import { ItemReader, readItems } from "./items.ts";
 import { type IterationPage, iterationsOf, type IterationStatus } from "./iterations.ts";
 import { type Outline, outlineOf } from "./outline.ts";
 import {
   type ActivityDetail,
   detailOf,
-  itemsOf,
-  readItems,
   readParameters,
   readReturnValue,
   readVariable,
@@ -68,10 +67,12 @@ const SHOWN_NAMED_CHARS = 2000;
 export class RunViews {
   readonly #runtime: Runtime;
   readonly #abridged: Store;
+  readonly #items: ItemReader;
 
   constructor(runtime: Runtime) {
     this.#runtime = runtime;
     this.#abridged = runtime.store.abridged();
+    this.#items = new ItemReader(runtime.store);
   }
 
   /** Of the definition that the run started with. */
@@ -119,8 +120,7 @@ export class RunViews {
   }
 
   async items(runId: string, loopKey: string, iterations: number[]): Promise<(ShownValue | null)[]> {
-    const viewed = await this.#open(runId);
-    return itemsOf(viewed, new ViewedRun(this.#runtime.store, viewed.head), loopKey, iterations);
+    return this.#items.itemsOf(await this.#open(runId), loopKey, iterations);
   }
 
   async activity(runId: string, key: string): Promise<ActivityDetail> {
@@ -128,16 +128,19 @@ export class RunViews {
   }
 
   async values(runId: string): Promise<RunValues> {
-    // The request is read whole, since an abstract would not say which parameter it has shortened.
-    const viewed = new ViewedRun(this.#abridged, await requireRun(this.#runtime.store, runId));
+    const viewed = await this.#open(runId);
     const { pipeline } = await this.#planOf(viewed);
     const variables = pipeline.variables.map(async (declaration, position) => {
       const read = await readVariable(viewed, declaration, position, SHOWN_APPENDS);
       return { name: declaration.name, ...show(read, SHOWN_NAMED_CHARS) };
     });
-    const [shownVariables, returned] = await Promise.all([Promise.all(variables), readReturnValue(viewed)]);
+    const [parameters, shownVariables, returned] = await Promise.all([
+      readParameters(viewed),
+      Promise.all(variables),
+      readReturnValue(viewed),
+    ]);
     return {
-      parameters: [...readParameters(viewed.head.request)].map(([name, read]) => ({
+      parameters: [...parameters].map(([name, read]) => ({
         name,
         ...show(read, SHOWN_NAMED_CHARS),
       })),
@@ -156,7 +159,7 @@ export class RunViews {
   async #readWhole(viewed: ViewedRun, kind: ValueKind, of: string): Promise<Value | undefined> {
     const { request } = viewed.head;
     if (kind === "items") return (await readItems(viewed, of)).value;
-    if (kind === "parameter") return readParameters(request).get(of)?.value;
+    if (kind === "parameter") return (await readParameters(viewed)).get(of)?.value;
     if (kind === "returnValue") return (await readReturnValue(viewed))?.value;
     if (kind !== "variable") return activityRunRecord(request, of, (await viewed.activity(of)).record)[kind];
     const { variables } = (await this.#planOf(viewed)).pipeline;

@@ -1,13 +1,15 @@
-// Inputs, outputs, items and variables: as text, so that numbers stay exact, and cut off when they are large.
+// Inputs, outputs, parameters and variables: as text, so that numbers stay exact, and cut off when they are large.
 import { initialValue } from "../../../definitions/arguments.ts";
 import type { Declaration } from "../../../definitions/model.ts";
 import type { Failure, RunRequest, StoredVariable } from "../../../pipelines/model.ts";
-import { appendedKey, itemsKey, RETURN_VALUE_KEY, variableKey } from "../../../pipelines/record-keys.ts";
+import { appendedKey, RETURN_VALUE_KEY, variableKey } from "../../../pipelines/record-keys.ts";
 import { MASK } from "../../../pipelines/redaction.ts";
+import { required } from "../../../values/errors.ts";
 import { stringifyJson } from "../../../values/json.ts";
 import { jsonChars, shorten } from "../../../values/shorten.ts";
 import type { Value } from "../../../values/value.ts";
 import { AFTER_ALL, type Stored } from "../../storage/store.ts";
+import { REQUEST } from "../../storage/subjects.ts";
 import { activityRunRecord, shownValue } from "../records.ts";
 import type { ViewedRun } from "./viewed-run.ts";
 
@@ -35,21 +37,23 @@ export interface ReadValue {
 }
 
 const SHOWN_CHARS = 12_000;
-const SHOWN_ITEM_CHARS = 600;
 const SHOWN_WARNINGS_CHARS = 8000;
-/** Parsing more would hold up the server. */
-const MAX_READ_ITEMS_CHARS = 8_000_000;
+/** These would show the text round them in another order than it has. */
+const BIDI_CONTROLS = /[\u202a-\u202e\u2066-\u2069]/g;
 export const SHOWN_APPENDS = 100;
 
 export function show({ value, cut }: ReadValue, maxChars = SHOWN_CHARS): ShownValue {
   const part = shorten(value, maxChars);
   return {
-    text: stringifyJson(part, "  "),
+    text: stringifyJson(part, "  ").replace(
+      BIDI_CONTROLS,
+      (control) => `\\u${control.charCodeAt(0).toString(16)}`,
+    ),
     cut: cut ?? (part === value ? undefined : { chars: jsonChars(value) }),
   };
 }
 
-function cutOf(row: Stored<unknown> | undefined, field: string): ShownValue["cut"] {
+export function cutOf(row: Stored<unknown> | undefined, field: string): ShownValue["cut"] {
   const chars = row?.cutChars?.[field];
   return chars === undefined ? undefined : { chars };
 }
@@ -75,33 +79,12 @@ export async function detailOf(viewed: ViewedRun, key: string): Promise<Activity
   };
 }
 
-export async function readItems(viewed: ViewedRun, loopKey: string): Promise<ReadValue> {
-  if ((await viewed.activity(loopKey)).record.secureInput) return { value: MASK };
-  const row = await viewed.store.get<Value[]>(viewed.partition, itemsKey(loopKey));
-  return { value: row?.record ?? [], cut: cutOf(row, "") };
-}
-
-/** Null for an item that is not known: an Until has none, and a very long list is not read. */
-export async function itemsOf(
-  abridged: ViewedRun,
-  whole: ViewedRun,
-  loopKey: string,
-  iterations: number[],
-): Promise<(ShownValue | null)[]> {
-  const first = await readItems(abridged, loopKey);
-  const { value: items, cut } =
-    first.cut && first.cut.chars <= MAX_READ_ITEMS_CHARS ? await readItems(whole, loopKey) : first;
-  return iterations.map((iteration) => {
-    const item = Array.isArray(items) ? items[iteration] : items;
-    // The last item of an abstract may be a part of one.
-    if (item === undefined || (cut && Array.isArray(items) && iteration === items.length - 1)) return null;
-    return show({ value: shownValue("item", item) }, SHOWN_ITEM_CHARS);
-  });
-}
-
-export function readParameters({ parameters, secureParameters }: RunRequest): Map<string, ReadValue> {
+export async function readParameters({ store, partition }: ViewedRun): Promise<Map<string, ReadValue>> {
+  const row = required(await store.get<RunRequest>(partition, REQUEST), "the run's request");
+  const { parameters, secureParameters } = row.record;
   const entries = Object.entries(parameters).map(([name, value]): [string, ReadValue] => {
-    return [name, { value: shownValue(name, value, secureParameters.includes(name)) }];
+    if (secureParameters.includes(name) || cutOf(row, "secureParameters")) return [name, { value: MASK }];
+    return [name, { value: shownValue(name, value), cut: cutOf(row, `parameters.${name}`) }];
   });
   return new Map(entries);
 }
