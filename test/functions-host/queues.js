@@ -3,6 +3,8 @@ import { QueueServiceClient } from "@azure/storage-queue";
 import { expandSettings } from "./settings.js";
 
 const HIDE_SECONDS = 600;
+/** The real host, too, gives up on a connection that has gone silent. */
+const CALL_LIMIT_MS = 30_000;
 const MIN_POLL_MS = 100;
 const QUEUE_NAME = /^(?=.{3,63}$)[a-z\d]+(-[a-z\d]+)*$/;
 const BASE64 = /^([A-Za-z\d+/]{4})*([A-Za-z\d+/]{2}==|[A-Za-z\d+/]{3}=)?$/;
@@ -57,7 +59,8 @@ export function listenToQueue(target, settings, signal, log) {
   async function receive() {
     try {
       const request = { numberOfMessages: settings.batchSize, visibilityTimeout: HIDE_SECONDS };
-      return (await queue.receiveMessages(request)).receivedMessageItems;
+      const abortSignal = AbortSignal.timeout(CALL_LIMIT_MS);
+      return (await queue.receiveMessages({ ...request, abortSignal })).receivedMessageItems;
     } catch (error) {
       if (error.code !== "QueueNotFound") report(error);
       return [];
