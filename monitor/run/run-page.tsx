@@ -63,7 +63,7 @@ function ShownRun({
           <Link className="button quiet" href={addressOf.pipeline(run.pipelineName)}>
             Definition
           </Link>
-          {Object.keys(run.parameters).length > 0 && (
+          {view.hasParameters && (
             <Link className="button quiet" href={addressOf.pipeline(run.pipelineName, { start: runId })}>
               Run with other values
             </Link>

@@ -35,6 +35,7 @@ export interface FrameView {
 
 export interface RunView extends FrameView {
   run: Omit<PipelineRunRecord, "parameters" | "annotations" | "isLatest">;
+  hasParameters: boolean;
   /** By the server's clock, for the length of what is still going. */
   now: string;
   /** For a rerun that keeps earlier results. */
@@ -95,6 +96,7 @@ export class RunViews {
       ...frame,
       run,
       now: formatInstant(this.#runtime.clock.now()),
+      hasParameters: Object.keys(request.parameters).length > 0,
       recovery: request.recovery,
       callerFrame: request.parent && readActivityKey(request.parent.activityKey).frameId,
       cause,
