@@ -1,6 +1,6 @@
 // `serve` on a disk that takes no more for a time.
 import { execFileSync, spawnSync } from "node:child_process";
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import Database from "libsql";
 import { describe, expect, it } from "vitest";
@@ -33,7 +33,7 @@ const DISKS = {
       rmSync(filler, { force: true });
       if (bytes === Infinity) return;
       expect(() => writeFileSync(filler, Buffer.alloc(33 * MB))).toThrow("ENOSPC");
-      writeFileSync(filler, Buffer.alloc(readFileSync(filler).length - bytes));
+      truncateSync(filler, statSync(filler).size - bytes);
     },
     stateCause: /state\.db: database or disk is full.*free space/,
     sinkCause: /orders\.csv: ENOSPC: no space left on device/,
