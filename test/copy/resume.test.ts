@@ -165,7 +165,7 @@ describe("a source of unknown size", () => {
   test("stays once its sink has acted", async () => {
     const sink = await mockServer({});
     const { url } = await mockServer((_, response) => {
-      response.write(`n,pad\n${`1,${"x".repeat(2 ** 20)}\n`.repeat(66)}`, () => {
+      response.write(`n,pad\n${`1,${"x".repeat(2 ** 14)}\n`.repeat(66 * 64)}`, () => {
         setTimeout(() => response.end(), 600);
       });
     });
@@ -175,10 +175,10 @@ describe("a source of unknown size", () => {
     ];
     const translator = { mappings: [{ source: { ordinal: 1 }, sink: { name: "n" } }] };
     const activity = step("Copy", datasets, {
-      sink: { requestMethod: "PUT", writeBatchSize: 10 },
+      sink: { requestMethod: "PUT", writeBatchSize: 1000 },
       translator,
     });
-    expect(await activity.run({ isOnOwnWorker: false })).toMatchObject({ rowsCopied: 67 });
+    expect(await activity.run({ isOnOwnWorker: false })).toMatchObject({ rowsCopied: 1 + 66 * 64 });
   });
 
   test.each([
