@@ -106,6 +106,15 @@ function attend(step: Step, slot: Slot, isBlockStopping: boolean): boolean {
   return true;
 }
 
+/** For a worker that starts nothing, and would otherwise wait for ever on an activity that hangs. */
+export function stopOneOverdue(step: Step): void {
+  for (const slot of step.state.live.values()) {
+    const { phase, stopping, deadlineMs = Infinity } = ongoingOf(slot);
+    if (phase === "running" && !stopping && deadlineMs <= step.world.nowMs)
+      return stop(step, slot, "TimedOut");
+  }
+}
+
 function stop(step: Step, slot: Slot, reason: StopReason): void {
   const { state, effects } = step;
   const ongoing = ongoingOf(slot);

@@ -2,7 +2,7 @@
 // the same records and effects. It updates the state in place, because a step must cost only what it changes.
 import { required } from "../values/errors.ts";
 import { applyAttemptEvent } from "./attempts.ts";
-import { settleOnce } from "./blocks.ts";
+import { settleOnce, stopOneOverdue } from "./blocks.ts";
 import { consult } from "./containers.ts";
 import { hasEnded, type RunEvent } from "./model.ts";
 import { ongoingOf, revisit, type RunState } from "./run-state.ts";
@@ -14,7 +14,7 @@ export const MAX_EVENTS_PER_STEP = 32;
 const MAX_MOVES_PER_STEP = 1000;
 
 export interface StepLimits {
-  /** No further move is begun once this many records have changed. With 0, events are only recorded. */
+  /** No further move is begun once this many records have changed. With 0, nothing starts. */
   records: number;
 }
 
@@ -43,6 +43,7 @@ export function advance(
     if (slot.block && Math.min(dueAtMs, deadlineMs) <= world.nowMs) revisit(state, slot.block, [slot.node]);
   }
 
+  if (limits.records === 0 && step.records.size === 0) stopOneOverdue(step);
   let moves = 0;
   const hasRoom = (): boolean => moves++ < MAX_MOVES_PER_STEP && step.records.size < limits.records;
   for (const block of unsettled) {

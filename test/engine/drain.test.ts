@@ -67,6 +67,15 @@ describe("a drain", () => {
     expect((await next.finish(runId, 5 * MINUTE)).status).toBe("Succeeded");
   });
 
+  it("waits for an activity no longer than its time-out", async () => {
+    const hung = work("First", { seconds: 100_000 }, { policy: { timeout: "00:05:00", retry: 1 } });
+    const { clock, idle, runId, drain } = await midRun({ pipelines: [pipeline("Load", [hung])] });
+    await drain.begin(60);
+    await clock.pass(6 * MINUTE);
+    expect((await drain.status()).state).toBe("Drained");
+    expect(await idle.activityRuns(runId)).toMatchObject([{ status: "TimedOut" }]);
+  });
+
   it("lets the run that it waits for be cancelled", async () => {
     const { clock, idle, runId, drain } = await midRun();
     await drain.begin(60);
