@@ -110,7 +110,7 @@ function EventTable({ events }: { events: EventRecord[] }): ReactNode {
           </tr>
         </thead>
         <tbody>
-          {events.map(({ id, receivedAt, subject, kind, account, via, fates, sampledUntil }) => (
+          {events.map(({ id, receivedAt, subject, kind, account, via, fates, sent, sampledUntil }) => (
             <tr key={id}>
               <td>
                 <Time at={receivedAt} />
@@ -123,6 +123,12 @@ function EventTable({ events }: { events: EventRecord[] }): ReactNode {
               </td>
               <td>
                 <Fates fates={fates} />
+                {sent && (
+                  <details>
+                    <summary className="muted">As it was sent</summary>
+                    <pre className="message">{sent}</pre>
+                  </details>
+                )}
                 {sampledUntil && (
                   <p className="muted">
                     So many came like this that further ones went unrecorded until <Time at={sampledUntil} />.

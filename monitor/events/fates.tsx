@@ -70,7 +70,7 @@ export function Fates({ fates }: { fates: FateRecord[] }): ReactNode {
             <Link href={addressOf.trigger(triggerName)}>
               <strong>{triggerName}</strong>
             </Link>
-          )}{" "}
+          )}
           <span className="muted">{reason}</span>
           {runs.map(({ runId, pipelineName, status }) => (
             <div key={runId} className="row">

@@ -51,7 +51,7 @@ function Verdict({ triggerName, account, isStarted, reason }: PathVerdict): Reac
       <div className="message">
         <Link href={addressOf.trigger(triggerName)}>
           <strong>{triggerName}</strong>
-        </Link>{" "}
+        </Link>
         <span className="muted">{reason ?? (account && `It watches the storage account "${account}".`)}</span>
       </div>
     </div>

@@ -37,8 +37,12 @@ export function Attention({ overview, actions }: { overview: Overview; actions: 
   );
 }
 
-function triggerLinks(name: string, label: string): { name: string; address: string; actions: ReactNode } {
-  const address = addressOf.trigger(name);
+function triggerLinks(
+  name: string,
+  label: string,
+  at?: string,
+): { name: string; address: string; actions: ReactNode } {
+  const address = addressOf.trigger(name, { at });
   const actions = (
     <Link className="button" href={address}>
       {label}
@@ -59,7 +63,11 @@ function failedFirings({ count, latest: [run] }: Overview["failedFirings"][numbe
       key={`${status} ${run.triggerName}`}
       tone={run.status === "Missed" ? "waiting" : "bad"}
       Icon={CalendarX}
-      {...triggerLinks(run.triggerName, isWindow ? "See the windows" : "See the firings")}
+      {...triggerLinks(
+        run.triggerName,
+        isWindow ? "See the windows" : "See the firings",
+        typeof at === "string" ? at : undefined,
+      )}
       trouble={`has ${counted(count, `${status} ${isWindow ? "window" : "firing"}`)}`}
       aside={
         <>
@@ -77,7 +85,7 @@ function overdueWindows({ triggerName, count, oldest }: Overview["overdueWindows
       key={`overdue ${triggerName}`}
       tone="waiting"
       Icon={Clock}
-      {...triggerLinks(triggerName, "See the windows")}
+      {...triggerLinks(triggerName, "See the windows", oldest.windowStart)}
       trouble={`has ${counted(count, "overdue window")}`}
       aside={
         <>
@@ -136,7 +144,7 @@ function rejectedEvents(events: Overview["rejectedEvents"]): ReactNode {
       tone="waiting"
       Icon={MailWarning}
       name={(events.hasMore ? "Over " : "") + counted(events.count, "event")}
-      address="/events?tab=rejected"
+      address="/events?outcome=Rejected"
       trouble={events.count === 1 ? "was rejected" : "were rejected"}
       aside={
         <>

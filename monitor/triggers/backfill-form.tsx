@@ -9,6 +9,7 @@ import { Card } from "../ui/page.tsx";
 import { ErrorNote } from "../ui/states.tsx";
 import type { Cell, Selection } from "./heat-map/cells.ts";
 import { nounOf } from "./queries.ts";
+import { reveal } from "./reveal.ts";
 import { TimeField } from "./time-field.tsx";
 import { isoOf } from "./wall-clock.ts";
 
@@ -65,6 +66,7 @@ export function BackfillForm({ trigger, selection, cells, onClose }: FormProps):
   return (
     <Card title="Backfill a range">
       <form
+        ref={reveal}
         className="padded backfill-form"
         onSubmit={(event) => {
           event.preventDefault();

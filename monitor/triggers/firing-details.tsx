@@ -10,19 +10,19 @@ import { ErrorNote, Loaded } from "../ui/states.tsx";
 import { Status } from "../ui/status.tsx";
 import { formatDuration, Time } from "../ui/time.tsx";
 import { hasWindows, useTriggerPart } from "./queries.ts";
+import { reveal } from "./reveal.ts";
 import { TriggerRunAction } from "./trigger-run-action.tsx";
 import { isoOf } from "./wall-clock.ts";
 
 export function FiringCard(props: { trigger: TriggerRecord; atMs: number; onClose: () => void }): ReactNode {
   const { trigger, atMs, onClose } = props;
-  const query = useTriggerPart(trigger, ["window", atMs], (path, signal) =>
-    get<FiringDetails>(`${path}/window`, { query: { at: isoOf(atMs) }, signal }),
-  );
+  const query = useTriggerPart(trigger, ["window", atMs], async (path, signal) => ({
+    atMs,
+    ...(await get<FiringDetails>(`${path}/window`, { query: { at: isoOf(atMs) }, signal })),
+  }));
   const actions = (
     <>
-      {query.data && !query.isPlaceholderData && (
-        <Action key={atMs} triggerName={trigger.name} firing={query.data} />
-      )}
+      {query.data?.atMs === atMs && <Action key={atMs} triggerName={trigger.name} firing={query.data} />}
       <button className="quiet" aria-label="Close" onClick={onClose}>
         <X />
       </button>
@@ -63,7 +63,7 @@ function Details({ firing }: { firing: FiringDetails }): ReactNode {
   const times = { From: windowStart, To: windowEnd, Due: dueAt };
   return (
     <>
-      <div className="padded firing">
+      <div className="padded firing" ref={reveal}>
         <dl className="facts">
           <div>
             <dt>Status</dt>

@@ -1,4 +1,5 @@
 import { keepPreviousData, useQuery, type UseQueryResult } from "@tanstack/react-query";
+import { useState } from "react";
 import type { TriggerRecord } from "#api";
 import { get, route } from "../server/client.ts";
 import { BUSY_MS, paceOf, QUIET_MS } from "../server/live.ts";
@@ -39,11 +40,15 @@ export function useTriggerPart<T>(
   key: unknown[],
   read: (path: string, signal: AbortSignal) => Promise<T>,
 ): UseQueryResult<T> {
-  return useQuery({
-    queryKey: ["trigger part", name, revision, summary, ...key],
+  const [readRevision, setReadRevision] = useState(revision);
+  const query = useQuery({
+    queryKey: ["trigger part", name, readRevision, summary, ...key],
     queryFn: ({ signal }) => read(route`/triggers/${name}`, signal),
     placeholderData: keepPreviousData,
     refetchInterval: CLOCK_MS,
     gcTime: 0,
   });
+  // A read goes on to its end, or a slow one would never finish while the trigger is busy.
+  if (!query.isFetching && readRevision !== revision) setReadRevision(revision);
+  return query;
 }

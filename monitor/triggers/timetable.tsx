@@ -121,16 +121,21 @@ function RangePicker({ trigger, range }: { trigger: TriggerRecord; range: Range 
           </button>
         ))}
       </div>
-      <button className="quiet" aria-label="Earlier" onClick={() => choose(rangeChoices(range, -1))}>
-        <ChevronLeft />
-      </button>
-      <span role="status">{[...new Set([firstDayMs, lastDayMs].map(dayText))].join(" to ")}</span>
-      <button className="quiet" aria-label="Later" onClick={() => choose(rangeChoices(range, 1))}>
-        <ChevronRight />
-      </button>
-      <button className="quiet" onClick={() => choose({ range: range.name, until: dayText(range.todayMs) })}>
-        Today
-      </button>
+      <div className="row">
+        <button className="quiet" aria-label="Earlier" onClick={() => choose(rangeChoices(range, -1))}>
+          <ChevronLeft />
+        </button>
+        <span role="status">{[...new Set([firstDayMs, lastDayMs].map(dayText))].join(" to ")}</span>
+        <button className="quiet" aria-label="Later" onClick={() => choose(rangeChoices(range, 1))}>
+          <ChevronRight />
+        </button>
+        <button
+          className="quiet"
+          onClick={() => choose({ range: range.name, until: dayText(range.todayMs) })}
+        >
+          Today
+        </button>
+      </div>
     </div>
   );
 }

@@ -96,13 +96,17 @@ function Facts({ trigger }: { trigger: TriggerRecord }): ReactNode {
   const pipelines = pipelineNames(trigger);
   const dependencies = facts.dependsOn.map(({ triggerName, range }, position) => (
     <div key={position}>
-      <Link href={addressOf.trigger(triggerName)}>{triggerName}</Link> <span className="muted">{range}</span>
+      <Link href={addressOf.trigger(triggerName)}>{triggerName}</Link>{" "}
+      <span className="muted">over {range}</span>
     </div>
   ));
   return (
     <dl className="card padded facts trigger-facts">
       {fact(typeLabel(trigger), summary)}
-      {fact("Runs", pipelines.length > 0 && <NameLinks names={pipelines} addressOf={addressOf.pipeline} />)}
+      {fact(
+        pipelines.length > 1 ? "Pipelines" : "Pipeline",
+        pipelines.length > 0 && <NameLinks names={pipelines} addressOf={addressOf.pipeline} />,
+      )}
       {fact(
         properties.runtimeState === "Started" ? "Next firings" : "Next firings, if started",
         next && (
@@ -116,7 +120,7 @@ function Facts({ trigger }: { trigger: TriggerRecord }): ReactNode {
           </details>
         ),
       )}
-      {fact("Backlog", <Workload trigger={trigger} />)}
+      {fact("Outstanding", <Workload trigger={trigger} />)}
       {fact("Waits for", dependencies.length > 0 && dependencies)}
       {fact(
         "Awaited by",

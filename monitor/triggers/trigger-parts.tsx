@@ -55,11 +55,16 @@ export function pipelineNames({ properties: { pipeline, pipelines } }: TriggerRe
 
 /** What it has in hand, and what it owes. */
 export function Workload({ trigger }: { trigger: TriggerRecord }): ReactNode {
-  const { name, running, waiting, oldestWaiting, backlog, batched, backfills } = trigger;
-  if (running + waiting + backlog.count + batched + backfills.length === 0)
+  const { name, running, waiting, oldestWaiting, backlog, batched, backfills, failed } = trigger;
+  if (running + waiting + backlog.count + batched + backfills.length === 0 && !failed)
     return <span className="muted">None</span>;
   return (
     <span className="row tags">
+      {failed && (
+        <Link className="tag tone-bad" href={addressOf.trigger(name, { at: failed.latest })}>
+          {formatCount(failed.count)} failed
+        </Link>
+      )}
       {running > 0 && <span className="tag tone-busy">{formatCount(running)} running</span>}
       {oldestWaiting && (
         <Link
@@ -98,6 +103,7 @@ export function RecentStrip({ trigger }: { trigger: TriggerRecord }): ReactNode 
       {recent.map(({ at, status }, position) => (
         <span
           key={position}
+          data-status={status}
           className={`tone-${lookOf(status).tone}`}
           title={`${formatTime(at, zone)}: ${lookOf(status).label}`}
         />

@@ -23,7 +23,8 @@ const VIEWS: Record<string, (trigger: TriggerRecord) => boolean> = {
   All: () => true,
   Started: ({ properties }) => properties.runtimeState === "Started",
   Stopped: ({ properties }) => properties.runtimeState === "Stopped",
-  Failing: ({ problems, recent }) => problems.length > 0 || recent.some(({ status }) => status === "Failed"),
+  Failing: ({ problems, failed, recent }) =>
+    problems.length > 0 || failed !== undefined || recent.some(({ status }) => status === "Failed"),
 };
 
 export function TriggersPage(): ReactNode {
@@ -80,7 +81,7 @@ function TriggerList({ triggers }: { triggers: TriggerRecord[] }): ReactNode {
           <table className="trigger-list">
             <thead>
               <tr>
-                {["Trigger", "State", "Pipelines", "Next firing", "Backlog", "Last runs"].map((label) => (
+                {["Trigger", "State", "Pipelines", "Next firing", "Outstanding", "Last runs"].map((label) => (
                   <th key={label}>{label}</th>
                 ))}
                 <th aria-label="Actions" />
@@ -100,7 +101,7 @@ function TriggerList({ triggers }: { triggers: TriggerRecord[] }): ReactNode {
 
 function TriggerRow({ trigger }: { trigger: TriggerRecord }): ReactNode {
   const { name, summary, problems, properties } = trigger;
-  const [next] = properties.runtimeState === "Started" ? trigger.upcoming : [];
+  const [next] = properties.runtimeState === "Started" && problems.length === 0 ? trigger.upcoming : [];
   return (
     <tr>
       <td className="message">

@@ -9,6 +9,7 @@ import {
   type LucideIcon,
   TimerOff,
   TriangleAlert,
+  Zap,
 } from "lucide-react";
 import type { ReactNode } from "react";
 
@@ -29,6 +30,7 @@ const LOOKS = new Map<string, Look>([
   ["inprogress", { label: "In progress", tone: "busy", Icon: LoaderCircle }],
   ["queued", { label: "Queued", tone: "waiting", Icon: Clock }],
   ["waiting", { label: "Waiting", tone: "waiting", Icon: Clock }],
+  ["fired", { label: "Fired", tone: "neutral", Icon: Zap }],
   ["missed", { label: "Missed", tone: "waiting", Icon: TriangleAlert }],
   ["canceling", { label: "Cancelling", tone: "neutral", Icon: LoaderCircle }],
   ["cancelled", { label: "Cancelled", tone: "neutral", Icon: Ban }],

@@ -109,9 +109,14 @@ function History(props: { database: Database; table: string; onRewind: (to: stri
     <Loaded query={query}>
       {(mark) => (
         <table aria-label={`History of ${props.table}`}>
+          {mark?.history.length === HISTORY_LENGTH && (
+            <caption className="muted">
+              The last {HISTORY_LENGTH} entries. The watermarks command lists more.
+            </caption>
+          )}
           <thead>
             <tr>
-              {["When", "From", "To", `Entry, of the last ${HISTORY_LENGTH}`].map((label) => (
+              {["When", "From", "To", "Entry"].map((label) => (
                 <th key={label}>{label}</th>
               ))}
               <th aria-label="Actions" />

@@ -40,7 +40,7 @@ export function RewindDialog({ database, mark: { table, mark }, to, onClose }: R
           onChange={({ target }) => setTyped(target.value)}
         />
       </label>
-      <div className="note tone-waiting">
+      <div className="note rewind-note tone-waiting">
         <p className="message">
           {rewindTo === "" ? (
             <>

@@ -14,7 +14,6 @@ export type {
   LoopCounts,
 } from "../engine/queries/run-view/summaries.ts";
 export type { Watermark, WatermarkService } from "../app/watermarks.ts";
-export type { RejectedEvent } from "../engine/blobs/rejected-events.ts";
 export type { EventRecord, FateRecord } from "../engine/queries/events.ts";
 export type { BackfillRecord, FiringDetails } from "../engine/triggers/timetable-records.ts";
 export type { Backlog } from "../engine/triggers/trigger-views.ts";

@@ -28,7 +28,7 @@ function readEvent(engine: Engine, sent: SentEvent): () => Promise<EventOutcome[
     const event = readBlobEvent(sent);
     if (event) return () => engine.triggers.acceptEvent(event);
     const reason = "Only a blob that has been completely written, or deleted, starts a trigger.";
-    return () => engine.triggers.eventNotes.turnedAway(sent, "Unmatched", reason).then(() => []);
+    return () => engine.triggers.eventNotes.ignored(sent, reason).then(() => []);
   }
   const event = readCustomEvent(sent, engine.now());
   return () => engine.triggers.acceptCustomEvent(event);

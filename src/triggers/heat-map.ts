@@ -1,12 +1,12 @@
 // A timetable laid over stretches of outcomes. It costs what it shows, however many firings those stand for.
 import { floorTo } from "../definitions/triggers/calendar.ts";
+import { firstBoundaryFrom } from "../definitions/triggers/window-boundaries.ts";
 import { DAY_MS, HOUR_MS } from "../values/timestamp.ts";
-import { spanOf } from "./coverage.ts";
 import { firstEndingAfter, speaksFor, type Stretch } from "./outcomes.ts";
-import { latestOccurrence } from "./schedule.ts";
-import { firingFrom, passedMsOf, type Standing, type Timeline, worseOf } from "./timeline.ts";
+import { latestOccurrence, nextOccurrence } from "./schedule.ts";
+import { passedMsOf, type Standing, type TimedTrigger, type Timeline, worseOf } from "./timeline.ts";
 import { upcomingFirings } from "./upcoming.ts";
-import { type Window, windowAt } from "./windows.ts";
+import { type Window, windowAt, windowFrom } from "./windows.ts";
 
 /** A week of minutes, with an hour to spare for a clock change. */
 const MAX_CELLS = 10_140;
@@ -49,22 +49,27 @@ export function heatMap(history: History, range: Window, nowMs: number): HeatMap
   return { cellIs: single ? "firing" : group, cells };
 }
 
+/** The first firing that starts at or after this time. Infinity if there is none. */
+function startFrom(trigger: TimedTrigger, fromMs: number): number {
+  if (trigger.type === "ScheduleTrigger") return nextOccurrence(trigger.recurrence, fromMs - 1) ?? Infinity;
+  return windowFrom(trigger, fromMs)?.startMs ?? Infinity;
+}
+
 /** Each reaches from its first firing to the next cell's. Undefined if there are too many. */
-function cellsIn(trigger: History["trigger"], range: Window, unitMs: number): Window[] | undefined {
+function cellsIn(trigger: TimedTrigger, range: Window, unitMs: number): Window[] | undefined {
   const cells: Window[] = [];
-  for (let firing = firingFrom(trigger, range.startMs); firing;) {
-    const span = spanOf(firing);
-    if (span.startMs >= range.endMs) break;
-    if (unitMs === 1 && isCrowded(cells, span.startMs, range)) return undefined;
-    const endMs = Math.max(span.endMs, floorTo(span.startMs, unitMs) + unitMs);
-    firing = firingFrom(trigger, endMs);
-    const lastEndMs = (): number =>
-      trigger.type === "ScheduleTrigger"
-        ? (latestOccurrence(trigger.recurrence, span.startMs, endMs) ?? span.startMs) + 1
-        : windowAt(trigger, trigger.endMs ?? endMs).startMs;
-    cells.push({ startMs: span.startMs, endMs: firing ? spanOf(firing).startMs : lastEndMs() });
+  for (let startMs = startFrom(trigger, range.startMs); startMs < range.endMs;) {
+    if (unitMs === 1 && isCrowded(cells, startMs, range)) return undefined;
+    const nextMs = startFrom(trigger, floorTo(startMs, unitMs) + unitMs);
+    cells.push({ startMs, endMs: nextMs < Infinity ? nextMs : lastEndMs(trigger, startMs) });
+    startMs = nextMs;
   }
   return cells;
+}
+
+function lastEndMs(trigger: TimedTrigger, startMs: number): number {
+  if (trigger.type === "TumblingWindowTrigger") return windowAt(trigger, trigger.endMs ?? startMs).startMs;
+  return (latestOccurrence(trigger.recurrence, startMs, Infinity) ?? startMs) + 1;
 }
 
 function isCrowded(cells: Window[], reachedMs: number, range: Window): boolean {
@@ -97,13 +102,18 @@ function statusReader(history: History, nowMs: number): (fromMs: number, toMs: n
   };
 }
 
+/** How many firings last ended as Failed. */
+export function countFailed({ trigger, stretches }: History): number {
+  const countIn = ({ startMs, endMs, gapMs = 1 }: Stretch): number => {
+    if (trigger.type === "ScheduleTrigger") return Math.ceil((endMs - startMs) / gapMs);
+    return firstBoundaryFrom(trigger, endMs) - firstBoundaryFrom(trigger, windowAt(trigger, startMs).startMs);
+  };
+  return stretches.reduce((count, one) => (one.status === "Failed" ? count + countIn(one) : count), 0);
+}
+
 /** The starts of the nearest failed firings strictly before and after a time. */
 export function failuresAround(history: History, atMs: number): { previousMs?: number; nextMs?: number } {
   const { trigger } = history;
-  const startFrom = (fromMs: number): number => {
-    const firing = firingFrom(trigger, fromMs);
-    return firing ? spanOf(firing).startMs : Infinity;
-  };
   const startBefore = (beforeMs: number, { startMs }: Stretch): number =>
     trigger.type === "ScheduleTrigger"
       ? (latestOccurrence(trigger.recurrence, startMs - 1, beforeMs - 1) ?? Infinity)
@@ -119,7 +129,7 @@ export function failuresAround(history: History, atMs: number): { previousMs?: n
   for (const stretch of failed.filter(({ endMs }) => endMs > atMs)) {
     // After an edit of size, a failure may begin inside a window.
     const holding = trigger.type === "ScheduleTrigger" ? stretch : windowAt(trigger, stretch.startMs);
-    const startMs = startFrom(Math.max(atMs + 1, holding.startMs));
+    const startMs = startFrom(trigger, Math.max(atMs + 1, holding.startMs));
     if (startMs < stretch.endMs && speaksFor(stretch, startMs)) return { ...found, nextMs: startMs };
   }
   return found;

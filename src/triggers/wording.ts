@@ -24,7 +24,7 @@ export function triggerText(trigger: Trigger): string {
     case "TumblingWindowTrigger":
       return windowsText(trigger);
     case "RerunTumblingWindowTrigger":
-      return `Reruns the windows of ${trigger.parentName} from ${timeText(trigger.fromMs)} to ${timeText(trigger.toMs)}, once`;
+      return `Reruns ${trigger.parentName} from ${timeText(trigger.fromMs)} to ${timeText(trigger.toMs)}, once`;
     case "BlobEventsTrigger":
       return blobsText(trigger);
     case "CustomEventsTrigger":

@@ -48,6 +48,7 @@ it("lists triggers with their definitions, masked, and how they are doing", asyn
       pipeline: { pipelineReference: { referenceName: "Job" } },
     },
     facts: { dependents: ["Down"] },
+    failed: { count: 1, latest: utc(-2) },
     recent: [{ status: "Succeeded" }, { at: utc(-2), status: "Failed" }],
   });
   expect(named("Up").upcoming[0]).toMatchObject({ windowStart: utc(-1) });
@@ -174,6 +175,6 @@ it("shows what the windows route does, through stops, backfills, outages and edi
   };
   return fc.assert(fc.asyncProperty(fc.boolean(), fc.array(move, { minLength: 4, maxLength: 8 }), check), {
     seed: 8,
-    numRuns: Number(process.env.RUNS ?? 15),
+    numRuns: 20,
   });
 });

@@ -44,7 +44,7 @@ it("tells what became of each dropped file, and why one started nothing", async 
     .waitFor();
   await row("in/orders.csv").first().waitFor({ state: "detached" });
   expect(await row("orders.xlsx").innerText()).toMatch(
-    /Matched no trigger\s+Orders The path does not end with ".csv"/,
+    /Matched no trigger\s+Orders\s*The path does not end with ".csv"/,
   );
   await screenshot(page, "events-search");
 

@@ -7,8 +7,14 @@ import type { Layout, Placed } from "./layout.ts";
 
 /** A cell smaller than this has no room for its mark. */
 const MARK_SIZE = 10;
-/** With more failures than this, rings would hide the map and tell nothing. */
-const MAX_RINGS = 150;
+/** Up to so many small cells of a status get a ring. More would hide the map and tell nothing. */
+const MAX_RINGS: Partial<Record<CellStatus, number>> = {
+  Failed: 150,
+  Waiting: 12,
+  Missed: 12,
+  Cancelled: 12,
+};
+const LABEL_WIDTH = 24;
 export const RING_RADIUS = 7;
 
 /** Drawn from a cell's centre, so that colour is never all that tells two statuses apart. */
@@ -59,6 +65,14 @@ export function outlineOf(layout: Layout, cells: Placed[], gap = 0): string {
     .join("");
 }
 
+/** It lies round the cell, so that a narrow one still shows inside it. */
+export function frameOf(layout: Layout, cell: Placed): string {
+  const { x, y } = centreOf(layout, cell);
+  const sizeFor = (size: number): number => (size < MARK_SIZE ? size + 5 : size);
+  const [width, height] = [sizeFor(layout.cellWidth), sizeFor(layout.cellHeight)];
+  return `M${x - width / 2 - 0.5} ${y - height / 2 - 0.5}h${width}v${height}h${-width}z`;
+}
+
 export const Drawing = memo(function Drawing({ layout }: { layout: Layout }): ReactNode {
   const { left, top, cellWidth, cellHeight } = layout;
   const hasMarks = Math.min(cellWidth, cellHeight) >= MARK_SIZE;
@@ -70,11 +84,13 @@ export const Drawing = memo(function Drawing({ layout }: { layout: Layout }): Re
   const ring = `m-${RING_RADIUS} 0a1 1 0 0 0 ${2 * RING_RADIUS} 0a1 1 0 0 0-${2 * RING_RADIUS} 0`;
   return (
     <>
-      {layout.columnLabels.map(({ place, text }) => (
-        <text key={place} x={left + place * cellWidth} y={top - 8}>
-          {text}
-        </text>
-      ))}
+      {layout.columnLabels
+        .filter(({ place }) => (layout.columnCount - place) * cellWidth >= LABEL_WIDTH)
+        .map(({ place, text }) => (
+          <text key={place} x={left + place * cellWidth} y={top - 8}>
+            {text}
+          </text>
+        ))}
       {layout.rowLabels.map(({ place, text }) => (
         <text key={place} x={left - 8} y={top + (place + 0.5) * cellHeight + 3} textAnchor="end">
           {text}
@@ -82,7 +98,7 @@ export const Drawing = memo(function Drawing({ layout }: { layout: Layout }): Re
       ))}
       {STATUSES.toReversed().map((status) => {
         const cells = layout.cells.filter((cell) => cell.status === status);
-        const isRinged = status === "Failed" && !hasMarks && cells.length <= MAX_RINGS;
+        const isRinged = !hasMarks && cells.length <= (MAX_RINGS[status] ?? 0);
         return (
           <g key={status} className={classOf(status)}>
             <path className="fill" d={outlineOf(layout, cells, 1)} />
@@ -91,6 +107,17 @@ export const Drawing = memo(function Drawing({ layout }: { layout: Layout }): Re
           </g>
         );
       })}
+      {cellWidth < 6 && (
+        <path
+          className="rules"
+          d={layout.columnLabels
+            .map(
+              ({ place }) =>
+                `M${Math.round(left + place * cellWidth) - 0.5} ${top}v${layout.rowCount * cellHeight}`,
+            )
+            .join("")}
+        />
+      )}
     </>
   );
 });

@@ -15,7 +15,7 @@ import { lookOf } from "../../ui/status.tsx";
 import { formatTime } from "../../ui/time.tsx";
 import { wallClock } from "../wall-clock.ts";
 import { between, type Cell, isSelected, type Selection, tally } from "./cells.ts";
-import { centreOf, Drawing, outlineOf, RING_RADIUS, Swatch } from "./drawing.tsx";
+import { centreOf, Drawing, frameOf, outlineOf, RING_RADIUS, Swatch } from "./drawing.tsx";
 import { type Layout, layOut, nearestTo, neighbour, type Placed } from "./layout.ts";
 import type { Range } from "./range.ts";
 
@@ -178,9 +178,9 @@ function Surface(props: GridProps & { layout: Layout; label: string; helpId: str
       <svg height={top + layout.rowCount * cellHeight + RING_RADIUS} aria-hidden>
         <Drawing layout={layout} />
         <path className="veil" d={outside} />
-        {opened && <path className="opened" d={outlineOf(layout, [opened])} />}
-        {pointed && <path className="pointed" d={outlineOf(layout, [pointed])} />}
-        {cursor && <path className="cursor" d={outlineOf(layout, [cursor])} />}
+        {opened && <path className="opened" d={frameOf(layout, opened)} />}
+        {pointed && <path className="pointed" d={frameOf(layout, pointed)} />}
+        {cursor && <path className="cursor" d={frameOf(layout, cursor)} />}
       </svg>
       {tip && (
         <div

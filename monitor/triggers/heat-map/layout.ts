@@ -45,9 +45,15 @@ export function layOut(cells: Cell[], range: Range, clock: WallClock, width: num
   const dayCount = (range.lastDayMs - range.firstDayMs) / DAY_MS + 1;
   const calendar = calendarFor(gapMs, dayCount);
   const { slotCount } = calendar;
-  const firstLane = calendar.laneOf(range.firstDayMs);
-  const laneCount = calendar.laneOf(range.lastDayMs + DAY_MS - 1) - firstLane + 1;
-  const isByRow = laneCount <= MAX_ROWS && slotCount >= laneCount;
+  const lanesOf = (fromMs: number, toMs: number): [first: number, count: number] => [
+    calendar.laneOf(fromMs),
+    calendar.laneOf(toMs) - calendar.laneOf(fromMs) + 1,
+  ];
+  const inRange = lanesOf(range.firstDayMs, range.lastDayMs + DAY_MS - 1);
+  const isByRow = inRange[1] <= MAX_ROWS && slotCount >= inRange[1];
+  // Rows from before the trigger's start, or after its end, would only push the rest down.
+  const [firstMs = 0, lastMs = 0] = [cells[0]?.startMs, cells.at(-1)?.startMs];
+  const [firstLane, laneCount] = isByRow ? lanesOf(clock.toWall(firstMs), clock.toWall(lastMs)) : inRange;
   const [columnCount, rowCount] = isByRow ? [slotCount, laneCount] : [laneCount, slotCount];
 
   const left = isByRow ? 76 : 44;

@@ -44,7 +44,7 @@ export class RejectedEvents {
       isTruncated: text.length > MAX_EVENT_CHARS,
     };
     await store.put(PARTITION, `${newestFirst(clock.now())}|${newGuid()}`, record);
-    await this.#notes.turnedAway(sent, "Rejected", reason);
+    await this.#notes.rejected(sent, record);
 
     const range = { from: this.#expiredKey(), before: AFTER_ALL, limit: EXPIRED_PER_REJECTION };
     const removals = (await store.scan(PARTITION, range)).map(({ key }) => ({

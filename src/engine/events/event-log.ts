@@ -28,6 +28,8 @@ export interface LoggedEvent {
   /** `created` or `deleted` for a blob, and otherwise the event's type. */
   kind: string;
   fates: Fate[];
+  /** The beginning of a rejected event, as JSON text. */
+  sent?: string;
   /** Names its receipt. */
   firingKey?: string;
   /** Further events with these fates went unrecorded until then. */
@@ -59,6 +61,7 @@ export class EventLog {
       ...given,
       subject: clip(given.subject),
       kind: clip(given.kind),
+      sent: given.sent && clip(given.sent),
       fates: given.fates.map((fate) => ({ ...fate, reason: fate.reason && clip(fate.reason) })),
       receivedAt: formatInstant(this.#runtime.clock.now()),
       sampledUntil: count === SAMPLE_SIZE ? formatInstant(this.#sample.untilMs) : undefined,

@@ -6,6 +6,7 @@ import { blobFiring, customFiring } from "../../triggers/firings.ts";
 import type { Mismatch } from "../../triggers/mismatch.ts";
 import { toText } from "../../values/text.ts";
 import { dig, type Value } from "../../values/value.ts";
+import type { RejectedEvent } from "../blobs/rejected-events.ts";
 import type { Runtime } from "../runtime.ts";
 import type { EventOutcome } from "../triggers/intake.ts";
 import { EventLog, type Fate, type LoggedEvent } from "./event-log.ts";
@@ -44,9 +45,13 @@ export class EventNotes {
     return this.#log.add({ ...factsOfSent(event.body), fates, firingKey: customFiring(event).key });
   }
 
-  /** For an event that no trigger was asked about. */
-  turnedAway(sent: Value, outcome: "Unmatched" | "Rejected", reason: string): Promise<void> {
-    return this.#log.add({ ...factsOfSent(sent), fates: [{ outcome, reason }] });
+  /** For a kind of event that no trigger takes. */
+  ignored(sent: Value, reason: string): Promise<void> {
+    return this.#log.add({ ...factsOfSent(sent), fates: [{ outcome: "Unmatched", reason }] });
+  }
+
+  rejected(sent: Value, { event, reason }: RejectedEvent): Promise<void> {
+    return this.#log.add({ ...factsOfSent(sent), sent: event, fates: [{ outcome: "Rejected", reason }] });
   }
 
   #misses(mismatchOf: (trigger: Trigger) => Mismatch | undefined): Fate[] {

@@ -1,8 +1,9 @@
-// Triggers as the monitor shows them. What is polled comes from a trigger's header alone.
+// Triggers as the monitor shows them. Once its pages of outcomes are read, a poll reads only a trigger's header.
 import { findUnreadable } from "../../checks/links.ts";
 import type { Trigger } from "../../definitions/trigger-model.ts";
 import { spanOf } from "../../triggers/coverage.ts";
 import {
+  countFailed,
   failuresAround,
   type HeatMap,
   heatMap,
@@ -47,6 +48,8 @@ export interface TriggerStatus {
   running: number;
   waiting: number;
   oldestWaiting?: { start: string; message?: string };
+  /** Windows or occurrences that failed and have not been run again, in all its history. */
+  failed?: { count: number; latest: string };
   /** Events that wait for their batch. */
   batched: number;
   /** Those that are still going. */
@@ -90,6 +93,7 @@ export class TriggerViews {
         start: formatInstant(spanOf(oldest.firing).startMs),
         message: oldest.message,
       },
+      failed: await this.#failed(trigger, state),
       batched: state.queued ? state.queued.next - state.queued.first : 0,
       backfills: trigger ? state.backfills.map((one) => backfillRecord(trigger, state, one)) : [],
       recent: withRecent(state.outcomes?.recent ?? [], state.open).map(({ atMs, status }) => ({
@@ -128,6 +132,15 @@ export class TriggerViews {
     const trigger = findTimed(this.#runtime.deployment().factory, name);
     const state = await this.#ledger.read(trigger.name);
     return { trigger, state, stretches: await this.#log.stretches(trigger, state) };
+  }
+
+  async #failed(trigger: Trigger | undefined, state: TriggerState): Promise<TriggerStatus["failed"]> {
+    if (!trigger || !isTimed(trigger)) return undefined;
+    const history = { trigger, state, stretches: await this.#log.stretches(trigger, state) };
+    const { previousMs } = failuresAround(history, Infinity);
+    return previousMs === undefined
+      ? undefined
+      : { count: countFailed(history), latest: formatInstant(previousMs) };
   }
 
   async #backlog(trigger: Trigger | undefined, state: TriggerState): Promise<Backlog> {
