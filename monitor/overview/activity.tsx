@@ -48,7 +48,7 @@ export function Recent({ runs }: { runs: PipelineRunRecord[] }): ReactNode {
       <div className="recent-bars">
         <RunBars runs={runs} />
         <p className="muted">
-          {[`The last ${counted(runs.length, "run")}, by duration`, ...tally].join(" · ")}
+          {[`The last ${counted(runs.length, "run")}, taller if longer`, ...tally].join(" · ")}
         </p>
       </div>
       <ul className="plain-list">
@@ -68,7 +68,7 @@ export function Upcoming({ overview: { upcoming, now } }: { overview: Overview }
     <Card title="Next to fire">
       {upcoming.length === 0 && (
         <p className="padded muted">
-          No started <Link href="/triggers">trigger</Link> has a time to come.
+          No schedule or window <Link href="/triggers">trigger</Link> is due to fire.
         </p>
       )}
       <ul className="plain-list">

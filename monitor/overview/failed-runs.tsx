@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { Overview, PipelineRunRecord } from "#api";
 import { RerunButtons } from "../run/rerun.tsx";
-import { opening, parametersText } from "../runs/run-facts.ts";
+import { causeText, parametersText } from "../runs/run-facts.ts";
 import { addressOf } from "../ui/address.ts";
 import { formatCount } from "../ui/numbers.ts";
 import { Status } from "../ui/status.tsx";
@@ -18,7 +18,8 @@ export function FailedRuns({ count, latest: [run, ...earlier], running }: Props)
 
   function remedyOf(failed: PipelineRunRecord): ReactNode {
     const rerun = running.find(({ runGroupId }) => runGroupId === failed.runGroupId);
-    if (!rerun) return <RerunButtons run={failed} />;
+    // The key keeps an open dialog from passing to a newer failure.
+    if (!rerun) return <RerunButtons key={failed.runId} run={failed} />;
     return (
       <Link className="button" href={addressOf.run(rerun.runId)}>
         Rerun: <Status status={rerun.status} />
@@ -41,7 +42,7 @@ export function FailedRuns({ count, latest: [run, ...earlier], running }: Props)
           {parameters && ` · ${parameters}`}
         </>
       }
-      cause={run.message}
+      cause={causeText(run)}
       actions={remedyOf(run)}
     >
       {count > 1 && (
@@ -52,7 +53,7 @@ export function FailedRuns({ count, latest: [run, ...earlier], running }: Props)
               <Link href={addressOf.run(one.runId)}>
                 <Time at={one.lastUpdated} />
               </Link>
-              <span className="clipped">{opening(one.message)}</span>
+              <span className="clipped">{causeText(one)}</span>
               <div className="run-actions">{remedyOf(one)}</div>
             </div>
           ))}

@@ -11,7 +11,7 @@ export function Welcome(): ReactNode {
   if (!factory) return null;
   const { name, pipelineNames, triggerNames } = factory;
   return (
-    <div className="card">
+    <div className="card welcome">
       {pipelineNames.length === 0 ? (
         <NoPipelines />
       ) : (

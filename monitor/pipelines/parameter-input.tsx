@@ -55,10 +55,10 @@ export function ParameterInput({ field, text, isCopy, showsFault, onChange }: In
   // A one-line input would drop a value's line breaks.
   const hasLines = type === "Array" || type === "Object" || /\n/.test(earlierText ?? defaultText ?? "");
   return (
-    <div className="field parameter">
+    <div className="field parameter tone-bad">
       <div className="row">
         <label htmlFor={id}>{name}</label>
-        <span id={`${id}-type`} className="tag">
+        <span id={`${id}-type`} className="tag tone-neutral">
           {type}
         </span>
       </div>
@@ -75,7 +75,7 @@ export function ParameterInput({ field, text, isCopy, showsFault, onChange }: In
       ) : (
         <input {...common} autoComplete="off" placeholder={isText(field) ? undefined : defaultText} />
       )}
-      <small id={`${id}-note`} className={fault ? "fault tone-bad" : "muted"}>
+      <small id={`${id}-note`} aria-live="polite" className={fault ? "fault" : "muted"}>
         {note}
       </small>
     </div>

@@ -10,6 +10,7 @@ import { get } from "../server/client.ts";
 import { addressOf, useChoices } from "../ui/address.ts";
 import { counted } from "../ui/numbers.ts";
 import { Page } from "../ui/page.tsx";
+import { SearchBox } from "../ui/search-box.tsx";
 import { Empty, ErrorNote, Loaded } from "../ui/states.tsx";
 import { Status } from "../ui/status.tsx";
 import { Time } from "../ui/time.tsx";
@@ -22,33 +23,27 @@ const PAGE_SIZE = 50;
 const POLL_MS = 15_000;
 
 export function PipelinesPage(): ReactNode {
-  const [{ find = "", page }, setChoices] = useChoices();
+  const [{ search = "", after }, setChoices] = useChoices();
   const query = useQuery({
     queryKey: ["pipelineSummaries"],
     queryFn: ({ signal }) => get<{ value: PipelineSummary[] }>("/pipelineSummaries", { signal }),
     refetchInterval: POLL_MS,
   });
   const found = (query.data?.value ?? []).filter(({ name, folder = "", description = "" }) =>
-    `${folder}/${name} ${description}`.toLowerCase().includes(find.trim().toLowerCase()),
+    `${folder}/${name} ${description}`.toLowerCase().includes(search.trim().toLowerCase()),
   );
   const pageCount = Math.ceil(found.length / PAGE_SIZE);
-  const current = Math.max(1, Math.min(Number(page) || 1, pageCount));
+  const current = Math.max(1, Math.min((Number(after) || 0) + 1, pageCount));
   const turn = (label: string, to: number): ReactNode => (
-    <button disabled={to < 1 || to > pageCount} onClick={() => setChoices({ page: String(to) })}>
+    <button
+      disabled={to < 1 || to > pageCount}
+      onClick={() => setChoices({ after: to > 1 ? String(to - 1) : undefined })}
+    >
       {label}
     </button>
   );
-  const finder = (
-    <input
-      type="search"
-      aria-label="Find a pipeline"
-      placeholder="Find by name or folder"
-      defaultValue={find}
-      onChange={({ target }) => setChoices({ find: target.value, page: undefined }, { replace: true })}
-    />
-  );
   return (
-    <Page title="Pipelines" actions={finder}>
+    <Page title="Pipelines" actions={<SearchBox label="Find by name or folder" />}>
       <div className="card">
         <Loaded query={query}>
           {({ value }) => {
@@ -59,7 +54,7 @@ export function PipelinesPage(): ReactNode {
         </Loaded>
       </div>
       {pageCount > 1 && (
-        <nav className="row actions" aria-label="Pages">
+        <nav className="row pager" aria-label="Pages">
           <span className="muted">
             {counted(found.length, "pipeline")}, page {current} of {pageCount}
           </span>

@@ -7,7 +7,7 @@ import { lookOf } from "../ui/status.tsx";
 import { formatTime, useTimeZone } from "../ui/time.tsx";
 import { durationText } from "./run-facts.ts";
 
-const LOWEST_PERCENT = 14;
+const LOWEST_PERCENT = 20;
 
 /** Oldest on the left. Heights follow the square root of the duration, so that one long run flattens no others. */
 export function RunBars({ runs }: { runs: PipelineRunRecord[] }): ReactNode {

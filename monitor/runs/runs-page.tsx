@@ -1,7 +1,8 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import { addressOf, useChoices } from "../ui/address.ts";
+import { useChoices } from "../ui/address.ts";
 import { Page } from "../ui/page.tsx";
+import { Pager } from "../ui/pager.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { PERIODS, RunFilters } from "./run-filters.tsx";
 import { equals, useRuns } from "./run-queries.ts";
@@ -24,15 +25,6 @@ export function RunsPage(): ReactNode {
     continuationToken: after,
   });
   const older = runs.isPlaceholderData ? undefined : runs.data?.continuationToken;
-  const pageLink = (label: string, token?: string): ReactNode => (
-    <Link
-      className="button"
-      href={addressOf.runs({ ...filters, after: token })}
-      onClick={() => scrollTo(0, 0)}
-    >
-      {label}
-    </Link>
-  );
   return (
     <Page title="Runs">
       <RunFilters />
@@ -47,12 +39,7 @@ export function RunsPage(): ReactNode {
           }
         </Loaded>
       </div>
-      {(after ?? older) && (
-        <nav className="row actions" aria-label="Pages">
-          {after && pageLink("Newest")}
-          {older && pageLink("Older", older)}
-        </nav>
-      )}
+      <Pager older={older} />
     </Page>
   );
 }

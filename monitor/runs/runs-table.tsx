@@ -8,7 +8,7 @@ import { RerunButtons } from "../run/rerun.tsx";
 import { addressOf } from "../ui/address.ts";
 import { Status } from "../ui/status.tsx";
 import { Time } from "../ui/time.tsx";
-import { durationText, isGoing, opening, parametersText } from "./run-facts.ts";
+import { causeText, durationText, isGoing, parametersText } from "./run-facts.ts";
 import { equals, useRuns } from "./run-queries.ts";
 import { StartedBy } from "./started-by.tsx";
 
@@ -44,7 +44,7 @@ function Group({ run }: { run: PipelineRunRecord }): ReactNode {
   const [isOpen, setOpen] = useState(false);
   return (
     <>
-      <Row run={run} actions={<Actions run={run} />}>
+      <Row run={run} actions={<Actions key={run.runId} run={run} />}>
         {(run.runGroupId !== run.runId || !run.isLatest) && (
           <button className="quiet fold" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
             {isOpen ? <ChevronDown /> : <ChevronRight />} {run.isLatest ? "Earlier runs" : "Reruns"}
@@ -96,7 +96,7 @@ function Row({ run, isFolded, actions, children }: RowProps): ReactNode {
             {parameters}
           </span>
         </div>
-        {run.status === "Failed" && <p className="run-cause">{opening(run.message)}</p>}
+        {run.status === "Failed" && <p className="run-cause">{causeText(run)}</p>}
         {run.cancelledBy && <p className="muted clipped">Cancelled by {run.cancelledBy}</p>}
       </td>
       <td>

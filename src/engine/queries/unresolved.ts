@@ -7,6 +7,8 @@ import type { PipelineRunRecord, TriggerRunRecord } from "./records.ts";
 
 const MAX_POINTERS = 5000;
 const RUNS_SHOWN = 5;
+/** Further groups give only their newest, so that a wide outage does not make each poll dear. */
+const GROUPS_IN_FULL = 20;
 
 export interface Unresolved<T> {
   count: number;
@@ -109,8 +111,12 @@ async function grouped<Listed, Hint>(
     positionsByKey.set(keyOf(pointer), positions);
     positions.push(pointer.position);
   }
-  const groups = [...positionsByKey.values()].map(async (positions) => {
-    const listed = await readAt<Listed>(store, listing, positions.slice(0, shown));
+  const groups = [...positionsByKey.values()].map(async (positions, rank) => {
+    const listed = await readAt<Listed>(
+      store,
+      listing,
+      positions.slice(0, rank < GROUPS_IN_FULL ? shown : 1),
+    );
     return { count: positions.length, latest: listed.map(({ record }) => record as Listed) };
   });
   // Retention may have removed a run between the two reads.
