@@ -32,7 +32,7 @@ async function fill(factory, home) {
 
 async function withServer(factory, home, work) {
   const server = spawn(process.execPath, [MILLRACE, "serve", factory, "--home", home, "--port", "0"], {
-    stdio: ["ignore", "pipe", "inherit"],
+    stdio: ["ignore", "pipe", "ignore"],
   });
   const exited = once(server, "exit");
   try {

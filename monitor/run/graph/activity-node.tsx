@@ -48,7 +48,7 @@ export function ActivityBox({ data }: NodeProps<ActivityNode>): ReactNode {
     <>
       <span className="name" data-lines={name.length > ONE_LINE_CHARS ? 2 : 1}>
         <TypeIcon type={type} />
-        <bdi>{name}</bdi>
+        <bdi>{name.split(/(?<=_)/).flatMap((word, position) => [word, <wbr key={position} />])}</bdi>
       </span>{" "}
       <span className="state">
         {run ? (

@@ -31,6 +31,7 @@ function pathOf(points: Route["points"]): string {
     const before = points[position - 1];
     if (!before) return `M${x},${y}`;
     if (gutterY !== undefined) return `V${gutterY - 8}q0,8 -8,8H${x + 8}q-8,0 -8,8V${y}`;
+    if (points[position + 1]?.gutterY !== undefined) return `H${x - 8}q8,0 8,8`;
     const middle = (before.x + x) / 2;
     return `C${middle},${before.y} ${middle},${y} ${x},${y}`;
   });

@@ -22,6 +22,7 @@ const EDGE_TYPES = { dependency: DependencyLine };
 const MARGIN = 40;
 /** A graph that does not fit at this size is panned instead. */
 const READABLE_ZOOM = 0.66;
+const PANNED_ZOOM = 0.85;
 
 /** Give it a new `key` for other activities. */
 export function Graph(props: GraphProps): ReactNode {
@@ -157,7 +158,11 @@ function zoomToFit(layout: Size, { width, height }: Size): number {
 }
 
 function fitting(layout: Size, size: Size): Viewport {
-  const zoom = Math.max(zoomToFit(layout, size), READABLE_ZOOM);
+  const whole = zoomToFit(layout, size);
+  const across = zoomToFit({ ...layout, height: 1 }, size);
+  // Panning one way is easier than two.
+  const zoom =
+    whole >= READABLE_ZOOM ? whole : across >= READABLE_ZOOM ? Math.min(across, PANNED_ZOOM) : PANNED_ZOOM;
   const x = Math.max(MARGIN, (size.width - layout.width * zoom) / 2);
   return { zoom, x, y: Math.max(MARGIN, Math.min((size.height - layout.height * zoom) / 2, 2 * MARGIN)) };
 }

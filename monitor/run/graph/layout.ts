@@ -31,7 +31,7 @@ const GAP = 48;
 const PITCH = NODE_WIDTH + GAP;
 const COLUMNS = 5;
 /** More edges than this round the end of a line could not be followed. */
-const MAX_FOLDED_EDGES = 4;
+const MAX_FOLDED_EDGES = 3;
 const LANE = 7;
 /** So few groups read better one under the other. */
 const MAX_STACKED = 3;
@@ -159,10 +159,12 @@ function folded(flat: Pick<Layout, "boxes" | "routes">): Layout {
   const boxes = new Map([...flat.boxes].map(([name, box]) => [name, moved(box)]));
   const routes = flat.routes.map((route) => {
     const points = route.points.flatMap((point, position): Route["points"] => {
+      const before = route.points[position - 1] ?? point;
       const line = lineOf(point);
-      if (!line || line === lineOf(route.points[position - 1] ?? point)) return [moved(point)];
+      if (!line || line === lineOf(before)) return [moved(point)];
       const lane = LANE * line.lanesUsed++;
-      return [{ x: -GAP / 2 - lane, y: moved(point).y, gutterY: line.gutterY + lane }, moved(point)];
+      const turn = { ...moved(before), x: moved(before).x + 2 * LANE + lane };
+      return [turn, { x: -GAP / 2 - lane, y: moved(point).y, gutterY: line.gutterY + lane }, moved(point)];
     });
     return { ...route, points };
   });
