@@ -43,7 +43,7 @@ export async function claimOf(
     throw new UserError("InvalidIdempotencyKey", `An idempotency key has 1 to ${MAX_KEY_CHARS} characters.`);
   }
   const names = [pipelineName, referenceRunId, startActivityName].map((name) => name?.toLowerCase() ?? null);
-  const flags = [options.isRecovery === true, options.startFromFailure === true];
+  const flags = [options.isRecovery === true, options.startFromFailure === true, options.forTrigger === true];
   const asked = [names, flags, referenceRunId === undefined ? inKeyOrder(parameters) : null];
   return {
     runId: await runIdFor(runtime, digest(salt + idempotencyKey)),
