@@ -16,6 +16,7 @@ const SEED = process.env.MILLRACE_SEED ?? "1";
 /** An activity that is cut off once more than this is rightly given up, so older work has to end first. */
 const KILLS_PER_RUN = 3;
 const SETTLE_MS = 100_000;
+const LOOK_EVERY_MS = 500;
 const TEMPORARY_NAME = /^\.millrace-/;
 const { dayOf } = workload;
 
@@ -42,11 +43,15 @@ export async function killRounds({ open, workerCount, hasDatabase }: Plan) {
   const runsSince = (round: number) =>
     site.api.all("/queryPipelineRuns", { lastUpdatedAfter: new Date(beganAtMs[round] - 1000) });
   const settled = (round: number) =>
-    until(async () => {
-      const runs = (await runsSince(round)).filter(({ parameters }) => parameters.day === dayOf(round));
-      expect(runs.filter(({ runEnd }) => runEnd === null).map(nameOf), `on ${dayOf(round)}`).toEqual([]);
-      expect(runs.map(nameOf).sort(), `on ${dayOf(round)}`).toHaveLength(workload.runsPerDay(hasDatabase));
-    }, SETTLE_MS);
+    until(
+      async () => {
+        const runs = (await runsSince(round)).filter(({ parameters }) => parameters.day === dayOf(round));
+        expect(runs.filter(({ runEnd }) => runEnd === null).map(nameOf), `on ${dayOf(round)}`).toEqual([]);
+        expect(runs.map(nameOf).sort(), `on ${dayOf(round)}`).toHaveLength(workload.runsPerDay(hasDatabase));
+      },
+      SETTLE_MS,
+      LOOK_EVERY_MS,
+    );
 
   await workload.putInputs(site, dayOf(0));
   const linesBefore = site.logs().length;
@@ -162,14 +167,18 @@ async function checkRuns({ api }: Site, days: string[], runs) {
 
 /** Each trigger has two windows or files a day. */
 async function checkTriggers({ api }: Site, days: string[]) {
-  await until(async () => {
-    for (const name of ["Extract", "Refine", "Drop"]) {
-      const statuses = (await api.triggerRunsOf(name)).map(({ status }) => status);
-      expect(statuses, name).toEqual(Array(days.length * 2).fill("Succeeded"));
-    }
-    for (const name of ["Extract", "Refine"])
-      expect((await api.get(`/triggers/${name}/backfills`)).value).toEqual([]);
-  }, SETTLE_MS);
+  await until(
+    async () => {
+      for (const name of ["Extract", "Refine", "Drop"]) {
+        const statuses = (await api.triggerRunsOf(name)).map(({ status }) => status);
+        expect(statuses, name).toEqual(Array(days.length * 2).fill("Succeeded"));
+      }
+      for (const name of ["Extract", "Refine"])
+        expect((await api.get(`/triggers/${name}/backfills`)).value).toEqual([]);
+    },
+    SETTLE_MS,
+    LOOK_EVERY_MS,
+  );
 }
 
 async function checkFiles({ lake }: Site, days: string[]) {

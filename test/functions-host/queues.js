@@ -9,6 +9,23 @@ const MIN_POLL_MS = 100;
 const QUEUE_NAME = /^(?=.{3,63}$)[a-z\d]+(-[a-z\d]+)*$/;
 const BASE64 = /^([A-Za-z\d+/]{4})*([A-Za-z\d+/]{2}==|[A-Za-z\d+/]{3}=)?$/;
 
+const listings = new Map();
+
+/** Most of an app's queues never come to exist, and one listing costs Azurite far less than a poll of each. */
+function namesOfQueues(service, abortSignal) {
+  async function list() {
+    const names = [];
+    try {
+      for await (const { name } of service.listQueues({ abortSignal })) names.push(name);
+      return names;
+    } finally {
+      sleep(2 * MIN_POLL_MS).then(() => listings.delete(service.url));
+    }
+  }
+  if (!listings.has(service.url)) listings.set(service.url, list());
+  return listings.get(service.url);
+}
+
 /** Feeds a queue's messages to a function. Resolves once `signal` has stopped it and its work is done. */
 export function listenToQueue(target, settings, signal, log) {
   const name = expandSettings(target.trigger.queueName).toLowerCase();
@@ -56,10 +73,13 @@ export function listenToQueue(target, settings, signal, log) {
     return hide(message, Math.ceil(settings.retryPauseMs / 1000));
   }
 
+  let exists = false;
   async function receive() {
     try {
       const request = { numberOfMessages: settings.batchSize, visibilityTimeout: HIDE_SECONDS };
       const abortSignal = AbortSignal.timeout(CALL_LIMIT_MS);
+      exists ||= (await namesOfQueues(service, abortSignal)).includes(name);
+      if (!exists) return [];
       return (await queue.receiveMessages({ ...request, abortSignal })).receivedMessageItems;
     } catch (error) {
       if (error.code !== "QueueNotFound") report(error);

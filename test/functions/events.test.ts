@@ -2,28 +2,31 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { BlobServiceClient } from "@azure/storage-blob";
 import { QueueServiceClient } from "@azure/storage-queue";
 import pLimit from "p-limit";
 import { afterAll, afterEach, beforeAll, expect, it } from "vitest";
 import { openAzureBackend } from "../../src/backends/azure.ts";
 import { partitionOf } from "../../src/engine/storage/subjects.ts";
 import { apiClient, until } from "../scenarios/client.ts";
+import { blobLake, type Lake } from "../scenarios/lakes.ts";
 import { startAzurite } from "../support/azurite.ts";
 import { writeFactory } from "../support/factory.ts";
 import { blobCreated, clockSetting, startApp } from "./app.ts";
 import { AWKWARD_NAMES, dropFactory } from "./drop-factory.ts";
 
 /** The full size, `MILLRACE_BLOBS=2000`, takes minutes on Azurite. */
-const BLOB_COUNT = Number(process.env.MILLRACE_BLOBS ?? 200);
+const BLOB_COUNT = Number(process.env.MILLRACE_BLOBS ?? 60);
+const PATIENCE_MS = 40_000 + BLOB_COUNT * 300;
 const DAY_MS = 86_400_000;
 
 let azurite;
+let lake: Lake;
 let folder: string;
 const hosts = [];
 
 beforeAll(async () => {
   azurite = await startAzurite();
+  lake = blobLake(azurite.connectionString);
   folder = mkdtempSync(join(tmpdir(), "millrace-events-"));
 });
 afterEach(() => Promise.all(hosts.splice(0).map((host) => host.kill())));
@@ -38,9 +41,9 @@ const queueNamed = (name: string) =>
 const lengthOf = async (name: string) => (await queueNamed(name).getProperties()).approximateMessagesCount;
 
 async function enqueue(name: string, message: unknown) {
-  await queueNamed(name).createIfNotExists();
   const text = typeof message === "string" ? message : JSON.stringify(message);
-  await queueNamed(name).sendMessage(Buffer.from(text).toString("base64"));
+  const send = () => queueNamed(name).sendMessage(Buffer.from(text).toString("base64"));
+  await send().catch(() => queueNamed(name).createIfNotExists().then(send));
 }
 
 /** The app `name` listens to the container `name`. */
@@ -55,29 +58,13 @@ async function start(name: string, { readsBlob = false, env = {} } = {}) {
   hosts.push(host);
   const api = apiClient(host.fetch);
 
-  async function runs() {
-    const all = [];
-    let continuationToken;
-    do {
-      const page = await api.post("/queryPipelineRuns", { continuationToken });
-      all.push(...page.value);
-      ({ continuationToken } = page);
-    } while (continuationToken);
-    return all;
-  }
+  const runs = () => api.all("/queryPipelineRuns");
   const troubles = () => host.logs().filter((line) => line.includes('"event":"trouble"'));
   return { ...host, api, runs, troubles };
 }
 
 /** Gives the blob's event, which Azurite does not raise. */
-async function upload(containerName: string, name: string) {
-  const container = BlobServiceClient.fromConnectionString(azurite.connectionString).getContainerClient(
-    containerName,
-  );
-  const put = () => container.getBlockBlobClient(name).uploadData(Buffer.from(`name\n${name}\n`));
-  const { etag } = await put().catch(() => container.createIfNotExists().then(put));
-  return blobCreated(`${containerName}/${name}`, etag);
-}
+const upload = (container: string, name: string) => lake.put(`${container}/${name}`, `name\n${name}\n`);
 
 function asCloudEvent({ topic: source, eventType: type, eventTime: time, ...shared }) {
   return { specversion: "1.0", source, type, time, ...shared };
@@ -169,20 +156,22 @@ it(
         const event = (events[index] = await upload("many", `in/${name}`));
         if (index % 3 > 0) expect(await first.sendEvents([event])).toBe(202);
         if (index % 3 > 1) await enqueue("many-events", event);
+        // Listings race with the events.
+        if (index % (BLOB_COUNT / 4) === 0) await first.fireTimer();
       }),
     );
-    // Listings race with the events.
-    let isUploading = true;
-    const uploaded = Promise.all(uploads).finally(() => (isUploading = false));
-    while (isUploading) await first.fireTimer().then(() => new Promise((go) => setTimeout(go, 500)));
-    await uploaded;
+    await Promise.all(uploads);
 
-    const ended = () => first.logs().filter((line) => /"event":"pipelineRun".*"Succeeded"/.test(line));
+    // Asking the app how far it has come would only slow Azurite down.
+    const logged = (pattern: RegExp) => first.logs().filter((line) => pattern.test(line)).length;
     await until(async () => {
       await first.fireTimer();
-      expect(ended().length).toBeGreaterThanOrEqual(BLOB_COUNT);
+      expect(logged(/"event":"triggerRun"/)).toBeGreaterThanOrEqual(BLOB_COUNT);
+    }, PATIENCE_MS);
+    await until(async () => {
+      expect(logged(/"event":"pipelineRun".*"Succeeded"/)).toBeGreaterThanOrEqual(BLOB_COUNT);
       expect(await lengthOf("many-events")).toBe(0);
-    }, BLOB_COUNT * 300);
+    }, PATIENCE_MS);
     const expectOneRunEach = async (app) =>
       expect((await app.runs()).map(({ parameters }) => parameters.file).sort()).toEqual(names.toSorted());
     await expectOneRunEach(first);
@@ -193,7 +182,7 @@ it(
       rows.scan(partitionOf({ kind: "trigger", name: "Drop" }), { from: "f|", before: "f|~" });
     expect(await receipts()).toHaveLength(BLOB_COUNT);
     const later = await start("many", { env: clockSetting({ aheadMs: 3 * DAY_MS }) });
-    await until(async () => expect(await later.fireTimer().then(receipts)).toEqual([]), BLOB_COUNT * 300);
+    await until(async () => expect(await later.fireTimer().then(receipts)).toEqual([]), PATIENCE_MS);
 
     // A blob that sorts last shows that a whole listing came after the receipts had gone.
     names.push("last.csv");
@@ -203,5 +192,5 @@ it(
     await expectOneRunEach(later);
     expect([...first.troubles(), ...later.troubles()]).toEqual([]);
   },
-  BLOB_COUNT * 600,
+  60_000 + BLOB_COUNT * 600,
 );

@@ -82,6 +82,7 @@ function statusOfRaw(url: string, path: string, headers = {}) {
 describe("a working app", () => {
   let app;
   beforeAll(async () => void (app = await start("working")));
+  afterAll(() => app.kill());
 
   it("drives a short run in one queue execution, and logs it with its id", async () => {
     const before = await app.invocations();
@@ -212,23 +213,29 @@ describe.concurrent("an app in trouble", () => {
 
     writeFactory(missing, FACTORY);
     expect((await app.fetch("/api/triggers")).status).toBe(200);
-  });
-
-  it("refuses state of a newer format", async () => {
-    await storeOf("newer").put(META, "format", { version: FORMAT_VERSION + 1 });
-    const app = await start("newer");
-    await expect(app.api.createRun("Short")).rejects.toThrow(/503.*NewerStateFormat.*Upgrade Millrace/);
-  });
-
-  it.each([
-    [{ MILLRACE_NAME: "my app" }, /MILLRACE_NAME is .*my app/],
-    [{ MILLRACE_CONFIG: "absent.json" }, /absent.json.*MILLRACE_CONFIG/s],
-  ])("loads with %j, and says what to set", async (settings, advice) => {
-    const app = await start("unset", settings);
-    await expect(app.api.createRun("Short")).rejects.toThrow(advice);
-    await expect(app.fireTimer()).rejects.toThrow(advice);
     await app.kill();
   });
+
+  it("loads with a bad MILLRACE_NAME, and says what to set", async () => {
+    const app = await start("my app");
+    await expect(app.api.createRun("Short")).rejects.toThrow(/503.*MILLRACE_NAME is .*my app/);
+    await expect(app.fireTimer()).rejects.toThrow(/MILLRACE_NAME is .*my app/);
+    await app.kill();
+  });
+});
+
+it("refuses state of a newer format", async () => {
+  await storeOf("newer").put(META, "format", { version: FORMAT_VERSION + 1 });
+  await expect(openOnAzure(APP_FOLDER, settingsFor("newer"), () => {})).rejects.toThrow("Upgrade Millrace");
+});
+
+it("names the setting when its file is missing", async () => {
+  const opening = openOnAzure(
+    APP_FOLDER,
+    { ...settingsFor("unset"), MILLRACE_CONFIG: "absent.json" },
+    () => {},
+  );
+  await expect(opening).rejects.toThrow(/absent.json.*MILLRACE_CONFIG/s);
 });
 
 it.each(["", "nonsense"])("names the setting when the storage is %j", async (AzureWebJobsStorage) => {

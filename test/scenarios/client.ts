@@ -3,8 +3,8 @@ import { expect, vi } from "vitest";
 
 export type Send = (path: string, init?: RequestInit) => Promise<Response>;
 
-export function until<T>(check: () => T | Promise<T>, timeout = 40_000): Promise<T> {
-  return vi.waitFor(check, { timeout, interval: 150 });
+export function until<T>(check: () => T | Promise<T>, timeout = 40_000, interval = 150): Promise<T> {
+  return vi.waitFor(check, { timeout, interval });
 }
 
 export function apiClient(send: Send) {

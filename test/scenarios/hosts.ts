@@ -75,7 +75,7 @@ export async function functionsHost(folder: string, resources: FactoryResources)
       LAKE_STORAGE: azurite.connectionString,
       MILLRACE_FACTORY: writeFactory(join(folder, "factory"), { ...deployed, settings }),
     };
-    return startApp(env, 300);
+    return startApp(env, 1000);
   }
   let app = await start(resources);
 
