@@ -109,6 +109,7 @@ export function printerBeside(json: boolean | undefined): Printer {
 }
 
 export function eraseInPlace(): void {
-  inPlace?.stream.write(`\r${ERASE_BELOW}`);
+  // From the second column, since tmux takes an erasure from the top left corner as a screen to keep in its history.
+  inPlace?.stream.write(`\r${ERASE_RIGHT} ${ERASE_BELOW}\r`);
   inPlace = undefined;
 }

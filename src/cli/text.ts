@@ -37,9 +37,9 @@ export function widthOf(part: Text): number {
 /** As much of a line as fits, with an ellipsis if that is not all. */
 export function cutTo(columns: number, line: Text[]): Text[] {
   const parts = line.map(measurable);
-  const { index, truncated } = measure(parts.map(textOf).join(""), { limit: columns, ellipsis: ELLIPSIS });
-  if (!truncated) return parts;
-  let left = index;
+  const whole = parts.map(textOf).join("");
+  if (widthOf(whole) <= columns) return parts;
+  let left = lengthWithin(columns - widthOf(ELLIPSIS), whole);
   const kept = parts.map((part) => {
     const text = textOf(part).slice(0, left);
     left -= text.length;
@@ -66,6 +66,17 @@ export function columnWidths(rows: Text[][], widest: number): number[] {
     for (const [at, cell] of row.entries())
       widths[at] = Math.max(widths[at] ?? 0, Math.min(widthOf(cell), widest));
   return widths;
+}
+
+/** The library's own place to cut overshoots after characters such as those that draw a tree. */
+function lengthWithin(columns: number, text: string): number {
+  let [fits, overflows] = [0, text.length];
+  while (overflows - fits > 1) {
+    const middle = (fits + overflows) >> 1;
+    if (widthOf(text.slice(0, middle)) <= columns) fits = middle;
+    else overflows = middle;
+  }
+  return text.slice(0, fits).replace(/[\ud800-\udbff]$/, "").length;
 }
 
 function textOf(part: Text): string {

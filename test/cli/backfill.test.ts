@@ -1,8 +1,9 @@
 import { readdirSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { eventually, workspace } from "../support/cli.ts";
+import { eventually } from "../support/cli.ts";
 import { activity, declare, pipeline, pipelineReference, trigger } from "../support/definitions.ts";
 import { call, copy, LAKE, sixWindows, stopped, wait } from "./samples.ts";
+import { workspace } from "./workspace.ts";
 
 const HOURS = ["00", "01", "20", "21", "22", "23"];
 const RANGE = ["--from", "2025-03-01T20:00Z", "--to", "2025-03-02T02:00Z"];

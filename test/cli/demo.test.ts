@@ -1,7 +1,8 @@
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { DEMO_FACTORY, workspace } from "../support/cli.ts";
+import { DEMO_FACTORY } from "../support/cli.ts";
+import { workspace } from "./workspace.ts";
 
 it("runs the demo again and again, and leaves what is there alone", async () => {
   const { folder, run } = workspace();

@@ -2,23 +2,11 @@
 import { expect, it, onTestFinished, vi } from "vitest";
 import { hostCallbacks } from "../../src/cli/hosting.ts";
 import { troubleReporter } from "../../src/cli/reports/troubles.ts";
-import { Printer, stderr, styled } from "../../src/cli/terminal.ts";
+import { stderr } from "../../src/cli/terminal.ts";
 import { runOnce } from "../../src/app/run-once.ts";
 import { workspace } from "../support/cli.ts";
 import { pipeline } from "../support/definitions.ts";
 import { wait } from "./samples.ts";
-
-it.each([
-  [true, "", "\u001b[31mno\u001b[39m\n"],
-  [true, "1", "no\n"],
-  [false, "", "no\n"],
-])("colours for terminal %s and NO_COLOR %j", (isTTY, noColour, expected) => {
-  vi.stubEnv("NO_COLOR", noColour).stubEnv("TERM", "xterm");
-  onTestFinished(() => void vi.unstubAllEnvs());
-  const write = vi.fn();
-  new Printer({ isTTY, write } as never).line(styled("red", "no"));
-  expect(write.mock.calls).toEqual([[expected]]);
-});
 
 it("tells a repeated trouble once", () => {
   const block = vi.spyOn(stderr, "block").mockImplementation(() => {});

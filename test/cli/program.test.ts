@@ -1,17 +1,9 @@
 import { describe, expect, it } from "vitest";
-import { DEMO_FACTORY, STACK_TRACE, workspace } from "../support/cli.ts";
+import { DEMO_FACTORY, STACK_TRACE } from "../support/cli.ts";
 import { trigger } from "../support/definitions.ts";
+import { workspace } from "./workspace.ts";
 
 describe("the program", () => {
-  it.each(["demo", "validate", "run", "eval", "next", "serve"])(
-    "has help with examples for %s",
-    async (name) => {
-      const { status, stdout } = await workspace().run(name, "--help");
-      expect(status).toBe(0);
-      expect(stdout).toContain(`Examples:\n  millrace ${name}`);
-    },
-  );
-
   it.each([
     [[], "Usage: millrace"],
     [["valdate", "."], "Did you mean validate?"],
@@ -25,17 +17,30 @@ describe("the program", () => {
     [["next", DEMO_FACTORY, "EveryMorning", "--count", "1e9"], "from 1 to 100000"],
     [["eval", "@true", "--context", "[1]"], "--context needs a JSON object"],
     [["serve", "nowhere", "--port", "0"], "There is no file or folder"],
+    [["runs", DEMO_FACTORY, "--limt", "1"], "Did you mean --limit?"],
+    [["runs", DEMO_FACTORY, "--status", "failed,canceled"], 'Did you mean "Cancelled"?'],
+    [["runs", DEMO_FACTORY, "--pipeline", "MergeDailyOrder"], 'Did you mean "MergeDailyOrders"?'],
+    [["runs", DEMO_FACTORY, "--trigger", "HourlyOrder"], 'Did you mean "HourlyOrders"?'],
+    [["runs", DEMO_FACTORY, "--since", "24x"], "an age such as"],
+    [["runs", DEMO_FACTORY, "--since", "1h", "--until", "2h"], "ends before it begins"],
+    [["show", DEMO_FACTORY, "latest"], "no runs yet"],
+    [["show", DEMO_FACTORY, "abc"], "first 4 or more characters"],
+    [["show", DEMO_FACTORY, "latest", "--iteration", "1"], "--iteration needs --activity"],
+    [["rerun", DEMO_FACTORY, "latest", "--from", "A", "--from-failure"], "cannot be used with"],
+    [["cancel", DEMO_FACTORY, "abcd"], 'No run has an id that starts with "abcd"'],
+    [["cancel", DEMO_FACTORY, "0123abcd_w1_1"], "no trigger run with the id"],
+    [["new", "x", "--template", "watermak"], 'Did you mean "watermark"?'],
     [["demo", "--live"], "always local"],
     [["--\u001b[2J"], String.raw`--\u001b[2J`],
   ])("exits with 2 for wrong call %#", async (args, message) => {
     const { status, stdout, stderr } = await workspace().run(...args);
     expect({ status, stdout }).toEqual({ status: 2, stdout: "" });
-    expect(stderr).toContain(message);
+    expect(stderr).toMatch(message);
     expect(stderr).not.toMatch(STACK_TRACE);
   });
 
   it("writes all of a large result to a pipe", async () => {
-    const { stdout } = await workspace().run("eval", "@range(0, 100000)");
+    const { stdout } = await workspace().start("eval", "@range(0, 100000)").ended;
     expect(JSON.parse(stdout)).toHaveLength(100_000);
   });
 

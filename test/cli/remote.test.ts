@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage, type RequestListener } from "node:h
 import type { AddressInfo } from "node:net";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { remoteTransport } from "../../src/cli/operating/remote.ts";
-import { workspace } from "../support/cli.ts";
+import { workspace } from "./workspace.ts";
 
 const KEY = "s3cret-Key_==";
 

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { workspace } from "../support/cli.ts";
 import { activity, declare, pipeline } from "../support/definitions.ts";
 import { call, copy, LAKE, wait } from "./samples.ts";
+import { workspace } from "./workspace.ts";
 
 const hasSignals = process.platform !== "win32";
 
@@ -86,7 +86,7 @@ describe("run", () => {
     const first = start("run", "f", "P", "--param", "s=600");
     await first.printed("Running P");
     const second = start("run", "f", "P", "--param", "s=0");
-    await second.printed(/Queued +P waits .* concurrency is 1/);
+    await second.printed(/Queued +P +It waits for a place: .* lets 1 run at once/);
     await first.stop("SIGTERM");
     expect((await second.ended).status).toBe(0);
   });

@@ -2,10 +2,11 @@ import { existsSync, mkdirSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { eventually, workspace } from "../support/cli.ts";
+import { eventually } from "../support/cli.ts";
 import { activity, declare, pipeline, pipelineReference, trigger } from "../support/definitions.ts";
 import { writeJson } from "../support/factory.ts";
 import { copy, LAKE, sixWindows, stopped, wait } from "./samples.ts";
+import { workspace } from "./workspace.ts";
 
 describe("serve", () => {
   const hourly = trigger("Hourly", "TumblingWindowTrigger", sixWindows(), "P");

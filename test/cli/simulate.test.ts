@@ -2,11 +2,12 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { startAzurite } from "../support/azurite.js";
-import { STACK_TRACE, workspace } from "../support/cli.ts";
+import { STACK_TRACE } from "../support/cli.ts";
 import { activity, declare, pipeline, trigger } from "../support/definitions.ts";
 import { writeJson } from "../support/factory.ts";
 import { mockServer } from "../support/web.ts";
 import { copy, LAKE, wait } from "./samples.ts";
+import { workspace } from "./workspace.ts";
 
 const startTime = "2020-01-01T00:00:00Z";
 const range = (to: string) => ["simulate", "f", "--from", "2026-03-01", "--to", to];

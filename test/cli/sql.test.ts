@@ -1,7 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { STACK_TRACE, workspace } from "../support/cli.ts";
+import { STACK_TRACE } from "../support/cli.ts";
+import { workspace } from "./workspace.ts";
 
 const database = (name: string, parameters?: object) => ({
   type: "AzureSqlDatabase",

@@ -1,7 +1,8 @@
 import { describe, expect, it } from "vitest";
-import { eventually, workspace } from "../support/cli.ts";
+import { eventually } from "../support/cli.ts";
 import { declare, pipeline, trigger } from "../support/definitions.ts";
 import { sixWindows, stopped, wait } from "./samples.ts";
+import { workspace } from "./workspace.ts";
 
 const pipelines = [pipeline("P", [wait(0)], { parameters: declare({ start: "String" }) })];
 const windows = (name: string, settings = {}) =>

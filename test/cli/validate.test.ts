@@ -1,9 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { DEMO_FACTORY, eventually, STACK_TRACE, workspace } from "../support/cli.ts";
+import { DEMO_FACTORY, eventually, STACK_TRACE } from "../support/cli.ts";
 import { activity, pipeline, trigger } from "../support/definitions.ts";
 import { copy, LAKE, sixWindows, wait } from "./samples.ts";
+import { workspace } from "./workspace.ts";
 
 describe("validate", () => {
   it("finds nothing in the demo factory", async () => {

@@ -1,4 +1,3 @@
-import { setFlagsFromString } from "node:v8";
 import type { Command } from "commander";
 import { EXIT } from "../exit-status.ts";
 import { examples, FACTORY_ARGUMENT, sharedOptions } from "../options.ts";
@@ -27,8 +26,6 @@ async function validate(
   { strict, all = false, json }: Options,
   command: Command,
 ): Promise<void> {
-  // Each check runs only briefly, so V8 would spend longer inlining them than it saves: a fifth of the time.
-  setFlagsFromString("--no-turbo-inlining");
   const [{ loadFactory }, { validateFactory }, { printValidation }] = await Promise.all([
     import("../../definitions/load.ts"),
     import("../../checks/validate.ts"),

@@ -1,6 +1,5 @@
 // `cancel`: a pipeline run, a trigger run or a backfill, by its id alone.
 import { UserError } from "../../values/errors.ts";
-import { interruption, Interrupted } from "../interrupts.ts";
 import { printSteps } from "../reports/next-steps.ts";
 import { backfillText } from "../reports/timetables.ts";
 import { causeOf } from "../reports/trigger-wording.ts";
@@ -9,7 +8,7 @@ import { printerBeside, stdout } from "../terminal.ts";
 import { backfillRoute } from "./backfill-waiting.ts";
 import { type Client, unless } from "./client.ts";
 import type { Connection } from "./connection.ts";
-import { poll } from "./polling.ts";
+import { onlyWaiting, poll } from "./polling.ts";
 import { cancelRun, findRun, getRun, getRunIfStored } from "./run-calls.ts";
 import { getTriggers } from "./trigger-calls.ts";
 import { findTriggerRun, getTriggerRun, isTriggerRunId } from "./trigger-runs.ts";
@@ -36,11 +35,9 @@ export async function cancel(connection: Connection, given: string, options: Can
   const subject = await find(client, given, options);
   await subject.cancel();
 
-  const outcome = "The cancel is stored, and takes effect.";
-  const interrupt = { signal: interruption(), act: () => Promise.reject(new Interrupted(outcome)) };
   const record = !wait
     ? await subject.read()
-    : await poll(connection, { outageAdvice: outcome, interrupt }, async () => {
+    : await poll(connection, onlyWaiting("The cancel is stored, and takes effect."), async () => {
         const isBusy = await local?.finishCancels();
         const read = await subject.read();
         return isBusy || UNENDED.includes(read.status) ? undefined : read;

@@ -2,10 +2,9 @@
 import type { DrainStatus } from "../../engine/operations/drain.ts";
 import { MINUTE_MS } from "../../values/timestamp.ts";
 import { EXIT } from "../exit-status.ts";
-import { interruption, Interrupted } from "../interrupts.ts";
 import { stderr, stdout } from "../terminal.ts";
 import type { Connection } from "./connection.ts";
-import { poll } from "./polling.ts";
+import { onlyWaiting, poll } from "./polling.ts";
 
 const MAX_NAMED_RUNS = 10;
 
@@ -37,10 +36,9 @@ async function waitUntilDrained(
   const { client } = connection;
   const deadlineMs = performance.now() + timeout * MINUTE_MS;
   const { until } = await client.post<DrainStatus>(["drain"], { minutes: timeout + hold });
-  const standing = `Nothing new starts until ${until}, or --resume.`;
-  const interrupt = { signal: interruption(), act: () => Promise.reject(new Interrupted(standing)) };
+  const waiting = onlyWaiting(`Nothing new starts until ${until}, or --resume.`);
   let shownCount = 0;
-  const status = await poll(connection, { outageAdvice: standing, interrupt }, async () => {
+  const status = await poll(connection, waiting, async () => {
     const now = await client.get<DrainStatus>(["drain"]);
     const count = now.busyRunIds.length;
     // The time-out is for activities. The moment that workers need to hear of a drain is always waited for.

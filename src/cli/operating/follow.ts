@@ -5,15 +5,13 @@ import { interruption } from "../interrupts.ts";
 import { commandOn, printSteps } from "../reports/next-steps.ts";
 import { statusText } from "../reports/wording.ts";
 import { printAdvice, printCause, rerunSteps } from "../runs/outcome.ts";
-import type { Nesting } from "../runs/nesting.ts";
 import { RunProgress } from "../runs/progress.ts";
-import { RunTree } from "../runs/tree.ts";
 import { type Printer, printerBeside, stdout } from "../terminal.ts";
 import { type Client, unless } from "./client.ts";
 import type { Connection } from "./connection.ts";
 import { poll, type Waiting } from "./polling.ts";
 import { allOf, cancelRun, getRun, queryActivities } from "./run-calls.ts";
-import { RunReader } from "./run-reader.ts";
+import { treeToRead } from "./run-reader.ts";
 
 /** Shows it as it goes, and then how it ended. A run that did not succeed sets the exit status. */
 export async function followRun(
@@ -23,17 +21,17 @@ export async function followRun(
   interrupt: Waiting["interrupt"],
 ): Promise<PipelineRunRecord> {
   const { client, target } = connection;
-  const nestings = new Map<string, Nesting>();
-  const progress = new RunProgress(printer, new RunTree(runId, (name) => nestings.get(name)));
-  const reader = new RunReader({ client, nestings, listener: progress }, runId);
+  const { tree, readerFor } = treeToRead(client, runId);
+  const progress = new RunProgress(printer, tree);
+  const reader = readerFor(progress);
   const outageAdvice = `To follow the run again:\n${commandOn(target, "show", runId, "--follow")}`;
   const run = await poll(connection, { outageAdvice, interrupt }, async () => {
     const read = await reader.read();
     return read?.runEnd ? read : undefined;
   }).finally(() => progress.stop());
 
-  const cause = progress.tree.causeOf(run);
-  progress.printResult(run);
+  const cause = tree.causeOf(run);
+  progress.printResult(run, cause);
   printCause(printer, run, cause);
   printAdvice(printer, target, run, cause);
   process.exitCode = run.status === "Succeeded" ? EXIT.success : EXIT.failure;

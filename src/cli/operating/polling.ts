@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../../values/errors.ts";
+import { Interrupted, interruption } from "../interrupts.ts";
 import { stderr } from "../terminal.ts";
 import { isPassing } from "./client.ts";
 import type { Connection } from "./connection.ts";
@@ -9,6 +10,12 @@ const FIRST_PAUSE_MS = 10;
 const LONGEST_PAUSE_MS = { local: 100, remote: 2000 };
 /** Long enough for a server to restart. */
 const OUTAGE_MS = 120_000;
+
+/** For a command that Ctrl-C only stops from waiting. `outcome` says what goes on without it. */
+export function onlyWaiting(outcome: string): Waiting {
+  const act = (): Promise<void> => Promise.reject(new Interrupted(outcome));
+  return { outageAdvice: outcome, interrupt: { signal: interruption(), act } };
+}
 
 export interface Waiting {
   /** What is still true if the server stops answering for good. */

@@ -83,9 +83,8 @@ export async function getNesting(client: Client, runId: string): Promise<Nesting
   return nestingOf((await client.get<Outline>(["pipelineruns", runId, "outline"])).activities);
 }
 
-/** Undefined unless it is queued. */
-export async function getWaitReason(client: Client, runId: string): Promise<string | undefined> {
-  return (await client.get<RunView>(["pipelineruns", runId, "view"])).wait?.reason;
+export function getView(client: Client, runId: string): Promise<RunView> {
+  return client.get(["pipelineruns", runId, "view"]);
 }
 
 export async function createRun(client: Client, pipeline: string, body: object, query = {}): Promise<string> {

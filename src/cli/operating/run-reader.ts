@@ -5,23 +5,35 @@ import type { ActivityRunRecord, PipelineRunRecord } from "../../engine/queries/
 import { dig } from "../../values/value.ts";
 import { isFailure } from "../runs/executions.ts";
 import type { Nesting } from "../runs/nesting.ts";
-import type { RunListener } from "../runs/tree.ts";
+import { type RunListener, RunTree } from "../runs/tree.ts";
 import type { Client } from "./client.ts";
-import { activityRoute, getNesting, getRunIfStored, getWaitReason } from "./run-calls.ts";
+import { activityRoute, getNesting, getRunIfStored, getView } from "./run-calls.ts";
 
 const FIRST_PAGE = "";
 /** Of the children that one activity starts: how many are read for each way of ending, and followed at once. */
 const CHILDREN_READ = 10;
 
 /** What the readers of one run and its children share. */
-export interface Reading {
+interface Reading {
   client: Client;
   listener: RunListener;
   /** Filled before the listener hears of a run of that pipeline. */
   nestings: Map<string, Nesting>;
 }
 
-export class RunReader {
+/** An empty tree for a run, and a way to make a reader that fills it, or fills a listener in front of it. */
+export function treeToRead(
+  client: Client,
+  runId: string,
+): { tree: RunTree; readerFor: (listener: RunListener) => RunReader } {
+  const nestings = new Map<string, Nesting>();
+  return {
+    tree: new RunTree(runId, (name) => nestings.get(name), true),
+    readerFor: (listener) => new RunReader({ client, listener, nestings }, runId),
+  };
+}
+
+class RunReader {
   readonly #reading: Reading;
   readonly #runId: string;
   readonly #childCounts: Map<string, number>;
@@ -53,7 +65,7 @@ export class RunReader {
     const isFirst = this.#toldStatus === undefined;
     const status = runEnd === null ? run.status : (this.#toldStatus ?? "InProgress");
     if (status !== this.#toldStatus) {
-      const message = (status === "Queued" && (await getWaitReason(client, this.#runId))) || "";
+      const message = (status === "Queued" && (await getView(client, this.#runId)).wait?.reason) || "";
       listener.pipelineRun({ ...run, status, message, runEnd: null, durationInMs: null });
     }
     this.#toldStatus = status;

@@ -22,7 +22,7 @@ export async function showActivity(
   const statuses = new Map<string, string>();
   const kept = new Map<string, ActivityRunRecord[]>();
   for await (const record of queryActivities(client, run.runId, name)) {
-    const iteration = iterationOf(record).join(".");
+    const iteration = iterationOf(record.iterationHash).join(".");
     statuses.set(iteration, record.status);
     const isWanted = asked === undefined ? kept.size === 0 || isFailure(record.status) : iteration === asked;
     if (isWanted || kept.has(iteration)) kept.set(iteration, [...(kept.get(iteration) ?? []), record]);

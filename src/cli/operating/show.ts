@@ -1,20 +1,24 @@
 // `show`.
 import type { PipelineRunRecord } from "../../engine/queries/records.ts";
-import { interruption, Interrupted } from "../interrupts.ts";
+import { shorten } from "../../values/shorten.ts";
 import { printSteps, runPageOf } from "../reports/next-steps.ts";
 import { invokerOf } from "../reports/run-list.ts";
 import { firingLabel } from "../reports/timetables.ts";
 import { timeText } from "../reports/wording.ts";
-import { lookStep, printCause, printTree, rerunSteps } from "../runs/outcome.ts";
-import type { Nesting } from "../runs/nesting.ts";
-import { RunTree } from "../runs/tree.ts";
+import { lookStep, printCause, rerunSteps } from "../runs/outcome.ts";
+import { printRows } from "../runs/tree-lines.ts";
+import { type Row, rowsOf } from "../runs/tree-rows.ts";
+import type { Cause } from "../runs/tree.ts";
 import { printerBeside, stdout } from "../terminal.ts";
 import { aligned, styled } from "../text.ts";
+import type { Client } from "./client.ts";
 import type { Connection } from "./connection.ts";
 import { followRun, printRunJson } from "./follow.ts";
-import { findRun, getContext } from "./run-calls.ts";
-import { RunReader } from "./run-reader.ts";
+import { onlyWaiting } from "./polling.ts";
+import { findRun, getContext, getView } from "./run-calls.ts";
+import { treeToRead } from "./run-reader.ts";
 import { showActivity } from "./show-activity.ts";
+import { isLong, summarise } from "./show-long-run.ts";
 
 const PARAMETER_CHARS = 200;
 
@@ -31,18 +35,14 @@ export async function showRun(connection: Connection, given: string, options: Sh
   let run = await findRun(client, given);
   if (activity !== undefined) return showActivity(client, run, activity, options);
   if (follow) {
-    const signal = interruption();
-    const act = (): Promise<void> => Promise.reject(new Interrupted("The run goes on."));
-    run = await followRun(connection, run.runId, printerBeside(json), { signal, act });
+    const { interrupt } = onlyWaiting("The run goes on.");
+    run = await followRun(connection, run.runId, printerBeside(json), interrupt);
   }
   if (json) await printRunJson(client, run);
   else if (!follow) await printRun(connection, run);
 }
 
-async function printRun({ client, target }: Connection, found: PipelineRunRecord): Promise<void> {
-  const nestings = new Map<string, Nesting>();
-  const tree = new RunTree(found.runId, (name) => nestings.get(name));
-  const run = (await new RunReader({ client, nestings, listener: tree }, found.runId).read()) ?? found;
+async function printRun({ client, target }: Connection, run: PipelineRunRecord): Promise<void> {
   const { runId, runGroupId, runStart, invokedBy, parameters, cancelledBy, isLatest } = run;
   const { firing, attempts } = await getContext(client, runId);
   const latest = isLatest ? undefined : attempts.at(-1);
@@ -56,16 +56,16 @@ async function printRun({ client, target }: Connection, found: PipelineRunRecord
     cancelledBy !== undefined && ["Cancelled by", cancelledBy],
     ...Object.entries(parameters).map(([name, value], at) => [
       at === 0 ? "Parameters" : "",
-      `${name} = ${shortened(value)}`,
+      `${name} = ${shorten(value, PARAMETER_CHARS)}`,
     ]),
     "url" in target && ["Monitor", runPageOf(target.url, runId)],
   ];
-  const rows = facts.filter((fact) => !!fact).map(([label = "", text = ""]) => [styled("dim", label), text]);
-  for (const line of aligned(rows)) stdout.line(...line);
+  const table = facts.filter((fact) => !!fact).map(([label = "", text = ""]) => [styled("dim", label), text]);
+  for (const line of aligned(table)) stdout.line(...line);
   stdout.line();
-  printTree(stdout, tree, run);
 
-  const cause = tree.causeOf(run);
+  const { rows, cause } = await readTree(client, run);
+  printRows(stdout, rows);
   printCause(stdout, run, cause);
   const isMadeGood =
     run.status !== "Succeeded" && [firing, latest].some((now) => now?.status === "Succeeded");
@@ -75,6 +75,10 @@ async function printRun({ client, target }: Connection, found: PipelineRunRecord
   ]);
 }
 
-function shortened(value: string): string {
-  return value.length > PARAMETER_CHARS ? `${value.slice(0, PARAMETER_CHARS)}…` : value;
+async function readTree(client: Client, run: PipelineRunRecord): Promise<{ rows: Row[]; cause: Cause }> {
+  const view = await getView(client, run.runId);
+  if (isLong(view)) return summarise(client, view);
+  const { tree, readerFor } = treeToRead(client, run.runId);
+  const cause = tree.causeOf((await readerFor(tree).read()) ?? run);
+  return { rows: rowsOf(tree, Date.parse(view.now), cause.execution), cause };
 }

@@ -26,7 +26,7 @@ export function isFailure(status: string): boolean {
   return status === "Failed" || status === "TimedOut";
 }
 
-export function iterationOf({ iterationHash }: ActivityRunRecord): number[] {
+export function iterationOf(iterationHash: string): number[] {
   return loopsAround(iterationHash).map(({ iteration }) => iteration + 1);
 }
 
@@ -40,7 +40,7 @@ export function executionOfActivity(record: ActivityRunRecord): Execution {
   const { pipelineRunId, status, activityRunStart, durationInMs, retryAttempt, error, warnings } = record;
   return {
     runId: pipelineRunId,
-    iteration: iterationOf(record),
+    iteration: iterationOf(record.iterationHash),
     status,
     startedAt: activityRunStart,
     durationInMs,
@@ -52,7 +52,10 @@ export function executionOfActivity(record: ActivityRunRecord): Execution {
   };
 }
 
-export function placeOf({ iteration, runId }: Execution, namesRun: boolean): string {
+export function placeOf(
+  { iteration, runId }: Pick<Execution, "iteration" | "runId">,
+  namesRun: boolean,
+): string {
   const places = [iteration.length > 0 && `iteration ${iteration.join(".")}`, namesRun && `run ${runId}`];
   return places.filter(Boolean).join(" of ");
 }

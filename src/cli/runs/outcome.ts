@@ -5,16 +5,7 @@ import type { CommandTarget } from "../operating/target.ts";
 import { commandOn, type NextStep, printSteps } from "../reports/next-steps.ts";
 import type { Printer } from "../terminal.ts";
 import { placeOf } from "./executions.ts";
-import { linesOf } from "./tree-lines.ts";
-import { rowsOf } from "./tree-rows.ts";
-import type { Cause, RunTree } from "./tree.ts";
-
-export function printTree(printer: Printer, tree: RunTree, run: PipelineRunRecord): void {
-  const [top, ...rest] = linesOf(rowsOf(tree, Date.now(), tree.causeOf(run).execution));
-  // It has the run's id, which must stay whole.
-  if (top) printer.line(...top);
-  for (const line of rest) printer.fitted(...line);
-}
+import type { Cause } from "./tree.ts";
 
 export function printCause(printer: Printer, { runId }: PipelineRunRecord, cause: Cause): void {
   const { path, message, execution } = cause;

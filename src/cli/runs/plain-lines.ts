@@ -7,7 +7,7 @@ import type { Printer } from "../terminal.ts";
 import { traceOf } from "./cause.ts";
 import { CopyLines } from "./copy-lines.ts";
 import { Repeats } from "./repeats.ts";
-import type { RunListener } from "./tree.ts";
+import type { RunListener, RunTree } from "./tree.ts";
 
 /** Whatever is quicker than this gets a line only when it ends. */
 const SLOW_MS = 1000;
@@ -26,10 +26,10 @@ export class PlainLines implements RunListener {
   readonly #running = new Map<string, { indent: string; name: string }>();
   #toldRepeatsAtMs = performance.now();
 
-  constructor(printer: Printer, runId: string) {
+  constructor(printer: Printer, { runId, samplesChildren }: RunTree) {
     this.#printer = printer;
     this.#runId = runId;
-    this.#repeats = new Repeats(printer);
+    this.#repeats = new Repeats(printer, ({ indent }) => samplesChildren && indent !== STEP);
     this.#copies = new CopyLines(printer);
   }
 

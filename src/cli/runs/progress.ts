@@ -2,11 +2,10 @@
 import type { Progress } from "../../copy/attempt.ts";
 import type { ActivityRunRecord, PipelineRunRecord } from "../../engine/queries/records.ts";
 import type { Printer } from "../terminal.ts";
-import { printTree } from "./outcome.ts";
 import { PlainLines } from "./plain-lines.ts";
-import { linesOf } from "./tree-lines.ts";
+import { linesOf, printRows } from "./tree-lines.ts";
 import { rowsOf } from "./tree-rows.ts";
-import type { RunListener, RunTree } from "./tree.ts";
+import type { Cause, RunListener, RunTree } from "./tree.ts";
 
 const REFRESH_MS = 125;
 
@@ -19,7 +18,7 @@ export class RunProgress implements RunListener {
   constructor(printer: Printer, tree: RunTree) {
     this.tree = tree;
     this.#printer = printer;
-    this.#plain = printer.canRewrite ? undefined : new PlainLines(printer, tree.runId);
+    this.#plain = printer.canRewrite ? undefined : new PlainLines(printer, tree);
   }
 
   pipelineRun(record: PipelineRunRecord): void {
@@ -43,9 +42,9 @@ export class RunProgress implements RunListener {
     this.#printer.rewrite([]);
   }
 
-  printResult(run: PipelineRunRecord): void {
+  printResult(run: PipelineRunRecord, cause: Cause): void {
     if (this.#plain) this.#plain.printResult(run);
-    else printTree(this.#printer, this.tree, run);
+    else printRows(this.#printer, rowsOf(this.tree, Date.now(), cause.execution));
   }
 
   #refresh(): void {

@@ -5,13 +5,14 @@ import { styled, type Text } from "../text.ts";
 import { firstLineOf, traceOf } from "./cause.ts";
 import { type Execution, placeOf } from "./executions.ts";
 import type { TreeNode } from "./tree-node.ts";
+import type { Cause } from "./tree.ts";
 
 const FAILURES_SHOWN = 3;
 const ITERATIONS_NAMED = 10;
 const COPIES_SHOWN = 5;
 
 /** `namesRun` is for a node whose executions are in several runs, and `explained` is a failure told elsewhere. */
-export function remarksOn(node: TreeNode, namesRun: boolean, explained: Execution | undefined): Text[][] {
+export function remarksOn(node: TreeNode, namesRun: boolean, explained: Cause["execution"]): Text[][] {
   const isOne = node.count === 1;
   const remark = (execution: Execution, text: Text): Text[] => {
     const place = placeOf(execution, namesRun);

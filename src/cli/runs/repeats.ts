@@ -12,11 +12,14 @@ export interface LineKind {
 /** Keeps a long loop from flooding the output: after the first few lines of a kind, it only counts them. */
 export class Repeats {
   readonly #printer: Printer;
+  readonly #isUndercounted: (kind: LineKind) => boolean;
   readonly #seen = new Map<string, number>();
   readonly #untold = new Map<string, LineKind>();
 
-  constructor(printer: Printer) {
+  /** `isUndercounted` says whether only some lines of that kind are offered. */
+  constructor(printer: Printer, isUndercounted: (kind: LineKind) => boolean) {
     this.#printer = printer;
+    this.#isUndercounted = isUndercounted;
   }
 
   /** Whether to print this line. If not, the next `tell` counts it, unless it is `unimportant`. */
@@ -29,12 +32,9 @@ export class Repeats {
   }
 
   tell(): void {
-    for (const [key, { indent, status, name }] of this.#untold) {
-      this.#printer.line(
-        indent,
-        statusText(status),
-        ` ${name}  ${grouped(this.#seen.get(key) ?? 0)} times in all`,
-      );
+    for (const [key, kind] of this.#untold) {
+      const times = `${grouped(this.#seen.get(key) ?? 0)} times ${this.#isUndercounted(kind) ? "or more" : "in all"}`;
+      this.#printer.line(kind.indent, statusText(kind.status), ` ${kind.name}  ${times}`);
     }
     this.#untold.clear();
   }

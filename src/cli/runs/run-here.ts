@@ -74,7 +74,7 @@ export async function runHere(
   });
   const { progress, factory } = required(following, "the run's progress");
   const cause = progress.tree.causeOf(run);
-  progress.printResult(run);
+  progress.printResult(run, cause);
   printCause(printer, run, cause);
   if (cause.execution?.errorCode === "FileNotFound")
     for (const note of folderNotes(factory, local, cause.message)) printer.line(`  ${note}`);

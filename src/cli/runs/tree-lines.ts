@@ -1,9 +1,17 @@
 // Lays the rows of a tree out: which of them fit, and the lines that join them.
 import { counted, statusText } from "../reports/wording.ts";
+import type { Printer } from "../terminal.ts";
 import { styled, type Text } from "../text.ts";
 import type { Row } from "./tree-rows.ts";
 
-export function linesOf(rows: Row[], mostLines = Infinity): Text[][] {
+export function printRows(printer: Printer, rows: Row[]): void {
+  const [top, ...rest] = joined(rows);
+  // It has the run's id, which must stay whole.
+  if (top) printer.line(...top);
+  for (const line of rest) printer.fitted(...line);
+}
+
+export function linesOf(rows: Row[], mostLines: number): Text[][] {
   if (rows.length <= mostLines) return joined(rows);
   const kept = mostNeeded(rows, Math.max(mostLines - 1, 1));
   return [

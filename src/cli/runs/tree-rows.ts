@@ -2,10 +2,10 @@
 import { progressText } from "../reports/activity-line.ts";
 import { counted, durationText, grouped } from "../reports/wording.ts";
 import { styled, type Text } from "../text.ts";
-import { type Execution, isFailure } from "./executions.ts";
+import { isFailure } from "./executions.ts";
 import { remarksOn } from "./remarks.ts";
 import type { TreeNode } from "./tree-node.ts";
-import type { RunTree } from "./tree.ts";
+import type { Cause, RunTree } from "./tree.ts";
 
 /** Where there is no room for all rows, those of the lowest rank stay. */
 const RANK = { needsAttention: 0, detail: 1, settled: 2 };
@@ -19,12 +19,17 @@ export interface Row {
 }
 
 /** `explained` is a failure whose message is told elsewhere. */
-export function rowsOf({ root, nestings }: RunTree, nowMs: number, explained?: Execution): Row[] {
+export function rowsOf(
+  { root, nestings, samplesChildren }: RunTree,
+  nowMs: number,
+  explained?: Cause["execution"],
+): Row[] {
   if (!root) return [];
   const rows: Row[] = [];
   const add = (node: TreeNode, depth: number, parent?: TreeNode, isInRepeatedRun = false): void => {
     const { status, children } = node;
-    const details = styled("dim", detailsOf(node, parent, nowMs).filter(Boolean).join(", "));
+    const callCount = samplesChildren && !node.type && parent?.children.size === 1 ? parent.count : 0;
+    const details = styled("dim", detailsOf(node, callCount, nowMs).filter(Boolean).join(", "));
     const rank = node.open.size > 0 || isFailure(status) ? RANK.needsAttention : RANK.settled;
     rows.push({ depth, status, rank, text: [styled("bold", node.name), "  ", details] });
     const namesRun = isInRepeatedRun || (!node.type && node.count > 1);
@@ -42,12 +47,13 @@ export function rowsOf({ root, nestings }: RunTree, nowMs: number, explained?: E
   return rows;
 }
 
-function detailsOf(node: TreeNode, parent: TreeNode | undefined, nowMs: number): string[] {
+/** `callCount` is how many runs of a child pipeline there are, if the tree may have been told of fewer. */
+function detailsOf(node: TreeNode, callCount: number, nowMs: number): string[] {
   const { type, latest, count } = node;
-  const isSampled = !type && parent?.open.size === 0 && parent.children.size === 1 && count < parent.count;
+  const isSampled = count < callCount;
   if (count > 1 || isSampled) {
     const runs = isSampled
-      ? `${grouped(count)} of ${counted(parent.count, "run")} shown`
+      ? `${grouped(count)} of ${counted(callCount, "run")} shown`
       : counted(count, "run");
     return [type ?? runs, ...countsOf(node)];
   }

@@ -19,19 +19,22 @@ export interface RunListener {
 
 export interface Cause extends Trace {
   /** Of the last activity in `path`, if it has been seen. */
-  execution?: Execution;
+  execution?: Pick<Execution, "runId" | "iteration" | "errorCode" | "message">;
 }
 
 export class RunTree implements RunListener {
   readonly runId: string;
   readonly nestings: Nestings;
+  /** Whether it may be told of only some of the child runs that a loop starts. */
+  readonly samplesChildren: boolean;
   root: TreeNode | undefined;
   readonly #runs = new Map<string, TreeNode>();
   readonly #running = new Map<string, Execution>();
 
-  constructor(runId: string, nestings: Nestings) {
+  constructor(runId: string, nestings: Nestings, samplesChildren = false) {
     this.runId = runId;
     this.nestings = nestings;
+    this.samplesChildren = samplesChildren;
   }
 
   has(runId: string): boolean {
