@@ -57,10 +57,6 @@ export class ShownDefinitions {
     };
   }
 
-  defaultOf({ name, defaultValue }: Declaration): Value | undefined {
-    return defaultValue === undefined ? undefined : this.masked(defaultValue, name);
-  }
-
   #typed({ type, parameters, typeProperties }: Dataset | LinkedService): object {
     return { type, parameters: this.#declarations(parameters), typeProperties: this.masked(typeProperties) };
   }
