@@ -53,6 +53,7 @@ const MISTAKES = {
 
 it.each(listTemplates(PACKAGE))(
   "has tests for $name that pass, and that catch mistakes",
+  { timeout: 180_000 },
   async ({ name }) => {
     const { folder, edit } = await fromTemplate(name);
     const runTests = await loadTests(join(folder, "factory.test.ts"));

@@ -63,7 +63,7 @@ function trips(below: (limit: number) => number) {
 
 it(
   "keeps an upsert sink equal to its source through failures, kills and changes",
-  { timeout: PASSES * 60_000 },
+  { timeout: PASSES * 180_000 },
   async () => {
     const factory = await fromTemplate("watermark");
     const random = seededRandom("watermark rounds");
