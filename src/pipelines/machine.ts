@@ -14,8 +14,10 @@ export const MAX_EVENTS_PER_STEP = 32;
 const MAX_MOVES_PER_STEP = 1000;
 
 export interface StepLimits {
-  /** No further move is begun once this many records have changed. With 0, nothing starts. */
+  /** No further move is begun once this many records have changed. With 0, events are only recorded. */
   records: number;
+  /** An activity that is running past its time-out is stopped all the same. */
+  stopsOverdue?: boolean;
 }
 
 /** Applies `events`, then starts whatever can start. The state is unsettled afterwards if more remains. */
@@ -43,7 +45,7 @@ export function advance(
     if (slot.block && Math.min(dueAtMs, deadlineMs) <= world.nowMs) revisit(state, slot.block, [slot.node]);
   }
 
-  if (limits.records === 0 && step.records.size === 0) stopOneOverdue(step);
+  if (limits.stopsOverdue && step.records.size === 0) stopOneOverdue(step);
   let moves = 0;
   const hasRoom = (): boolean => moves++ < MAX_MOVES_PER_STEP && step.records.size < limits.records;
   for (const block of unsettled) {

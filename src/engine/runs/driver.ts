@@ -128,7 +128,7 @@ export class Driver {
     // Not waited for: a drain waits for this lease anyway, and a fault here must not cost the run its worker.
     runtime.drainSignal.refresh()?.catch(() => {});
     const records = this.#startsNothing ? 0 : MAX_RECORDS_PER_STEP - inbox.length;
-    const step = advance(state, events, world, { records });
+    const step = advance(state, events, world, { records, stopsOverdue: records === 0 });
     if (step.effects.some(({ kind }) => kind === "StartChild")) this.#staysUntilMs = world.nowMs + HOLD_MS;
 
     const mayRest = this.#reports.length === reports.length && this.#mayRest(step);
