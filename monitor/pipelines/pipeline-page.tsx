@@ -83,13 +83,13 @@ function Details({ pipeline }: { pipeline: PipelineDetails }): ReactNode {
       </dl>
       {!runnable && problemsCard}
       {isReadable && <PipelineGraph pipeline={name} />}
-      <RecentRuns name={name} />
+      <RecentRuns {...pipeline} />
       {runnable && problemsCard}
     </>
   );
 }
 
-function RecentRuns({ name }: { name: string }): ReactNode {
+function RecentRuns({ name, canStart }: PipelineDetails): ReactNode {
   const query = useQuery({
     queryKey: ["latestRuns", name],
     queryFn: ({ signal }) => latestRuns([name], signal),
@@ -103,7 +103,9 @@ function RecentRuns({ name }: { name: string }): ReactNode {
           runs.length > 0 ? (
             <RunsTable runs={runs} />
           ) : (
-            <Empty title="No runs yet">Start one with Run, above.</Empty>
+            <Empty title="No runs yet">
+              {canStart ? "Start one with Run, above." : "It can start once its errors are mended."}
+            </Empty>
           )
         }
       </Loaded>

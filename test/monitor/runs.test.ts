@@ -8,7 +8,7 @@ beforeAll(async () => {
   served = await serveFactory(CALM);
   await served.run("Export");
   await Promise.all(Array.from({ length: 100 }, () => served.run("Refresh")));
-  const { runId } = await served.run("LoadOrders", { day: "<i>today</i>" });
+  const { runId } = await served.run("LoadOrders", { day: "<i>today</i>".padEnd(90, "_") });
   await served.ended(
     await served.engine.createRun("LoadOrders", { referenceRunId: runId, isRecovery: true }),
   );
@@ -22,7 +22,7 @@ test("filters are in the address, and a rerun folds its group", async () => {
   await page.getByRole("button", { name: "Failed", exact: true }).click();
   await expect.poll(() => rows.count()).toBe(1);
   expect(page.url()).toContain("#/runs?status=Failed");
-  expect(await rows.innerText()).toContain("orders/<i>today</i>.csv has no column Amount");
+  expect(await rows.innerText()).toContain("Load: The file orders/<i>today</i>___");
   await page.getByRole("button", { name: "Earlier runs" }).click();
   await rows.nth(1).getByText("By hand").waitFor();
   await expectAccessible(page);
