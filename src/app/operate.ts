@@ -15,8 +15,8 @@ export interface OperatedFactory {
   factory: () => Factory;
   /** Drives its runs in this process from now on. */
   drive(work: TriggerWork): WorkDriver;
-  /** Ends the runs that have been cancelled and that no worker holds. Says whether there were any, held or not. */
-  finishCancels(): Promise<boolean>;
+  /** Ends the runs that have been cancelled and that no worker holds, and the children that those then cancel. */
+  finishCancels(): Promise<void>;
   /** Whatever is unfinished is handed back. */
   close(): Promise<void>;
 }
@@ -50,16 +50,23 @@ export async function operate(options: LocalOptions): Promise<OperatedFactory> {
     engine,
     factory,
     drive: (work) => (driver = new WorkDriver(engine, work, options.observer)),
-    async finishCancels() {
-      const filters = [{ operand: "Status", operator: "Equals" as const, values: ["Canceling"] }];
-      const { value } = await engine.queries.pipelineRuns({ filters, pageSize: Infinity });
-      await Promise.all(value.map(({ runId }) => engine.handleMessage({ runId })));
-      return value.length > 0;
-    },
+    finishCancels: () => finishCancels(engine),
     async close() {
       await driver?.stop();
       await engine.leave(CLOSE_GRACE_MS);
       await backend.close();
     },
   };
+}
+
+async function finishCancels(engine: Engine): Promise<void> {
+  const filters = [{ operand: "Status", operator: "Equals" as const, values: ["Canceling"] }];
+  const woken = new Set<string>();
+  for (;;) {
+    const { value } = await engine.queries.pipelineRuns({ filters, pageSize: Infinity });
+    const runIds = value.map(({ runId }) => runId).filter((runId) => !woken.has(runId));
+    if (runIds.length === 0) return;
+    for (const runId of runIds) woken.add(runId);
+    await Promise.all(runIds.map((runId) => engine.handleMessage({ runId })));
+  }
 }

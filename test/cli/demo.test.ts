@@ -5,13 +5,13 @@ import { DEMO_FACTORY } from "../support/cli.ts";
 import { workspace } from "./workspace.ts";
 
 it("runs the demo again and again, and leaves what is there alone", async () => {
-  const { folder, run } = workspace();
+  const { folder, start, run } = workspace();
   const mine = join(folder, ".millrace/demo/mine.txt");
   for (const [home, args] of [
     ["demo", ["--once"]],
     ["demo-2", []],
   ] as const) {
-    const { status, stdout, stderr } = await run("demo", ...args);
+    const { status, stdout, stderr } = await start("demo", ...args).ended;
     expect({ status, stderr }).toEqual({ status: 0, stderr: "" });
     expect(stdout).toContain("10 of 10 runs succeeded.");
     expect(stdout.match(/\d+(?= rows: )/g)).toEqual(["6", "4", "0"]);

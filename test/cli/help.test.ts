@@ -31,7 +31,7 @@ it("gives every command examples, which run as written on the factory that the f
       else expect(status, `${example}\n${stderr}`).toBe(0);
     }
   }
-});
+}, 180_000);
 
 it("groups the commands", async () => {
   expect((await workspace().run("--help")).stdout).toMatch(/Find and repair runs:\n +runs .*\n +show /);

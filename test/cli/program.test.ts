@@ -39,6 +39,14 @@ describe("the program", () => {
     expect(stderr).not.toMatch(STACK_TRACE);
   });
 
+  it("suggests the schema that the name of a watermark's table lacks", async () => {
+    const { run } = workspace();
+    await run("new", "f", "--template", "watermark");
+    await run("run", "f", "LoadTable");
+    const { stderr } = await run("watermarks", "f", "FactTrips", "--rewind-to", "2020-01-01");
+    expect(stderr).toContain('Did you mean "dbo.FactTrips"?');
+  });
+
   it("writes all of a large result to a pipe", async () => {
     const { stdout } = await workspace().start("eval", "@range(0, 100000)").ended;
     expect(JSON.parse(stdout)).toHaveLength(100_000);

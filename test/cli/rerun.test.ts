@@ -99,6 +99,16 @@ describe("cancel", () => {
     });
   });
 
+  it("ends the waiting runs that a stopped serve has left, children included", async () => {
+    const { run, serve, statuses } = factory();
+    const server = await serve();
+    await server.post("pipelines/Parent/createRun");
+    await eventually(async () => expect(await statuses()).toEqual(["Parent InProgress", "Slow InProgress"]));
+    await server.stop("SIGTERM");
+    await run("cancel", "f", "latest");
+    expect(await statuses()).toEqual(["Parent Cancelled", "Slow Cancelled"]);
+  });
+
   it("ends a run that another command drives, with its children", async () => {
     const { run, start, statuses } = factory();
     const running = start("run", "f", "Parent");

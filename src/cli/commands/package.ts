@@ -24,10 +24,7 @@ export function declarePackage(program: Command): void {
     .option("--json", "print the result as JSON")
     .addHelpText(
       "after",
-      examples(
-        "package ./my-factory --out build",
-        "package ./my-factory --config millrace.prod.json --out build",
-      ),
+      examples("package ./my-factory --out build", "package ./my-factory --out build --json"),
     )
     .action(build);
 }

@@ -21,6 +21,7 @@ export function declareRerun(program: Command): void {
     .addHelpText(
       "after",
       examples(
+        "run ./my-factory LoadAllTables",
         "rerun ./my-factory latest --from-failure",
         'rerun ./my-factory latest --from "List tables"',
         `rerun ${DEPLOYED} latest --no-wait`,

@@ -19,6 +19,7 @@ export function declareShow(program: Command): void {
     .addHelpText(
       "after",
       examples(
+        "run ./my-factory LoadAllTables",
         "show ./my-factory latest",
         'show ./my-factory latest --activity "Load table" --iteration 1',
         `show ${DEPLOYED} latest --follow`,

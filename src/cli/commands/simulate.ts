@@ -41,8 +41,8 @@ export function declareSimulate(program: Command): void {
     .addHelpText(
       "after",
       examples(
-        "simulate ./my-factory --from 2030-03-01T06:00Z --to 2030-03-01T07:00Z",
-        "simulate ./my-factory --from 2030-03-01T06:00Z --to 2030-03-01T06:15Z --trigger Every15Minutes --json",
+        "simulate ./my-factory --from 2030-03-01T06:00Z --to 2030-03-01T06:15Z",
+        "simulate ./my-factory --from 2030-03-01T06:00Z --to 2030-03-01T06:10Z --trigger Every15Minutes --json",
       ),
     )
     .action(run);

@@ -7,11 +7,18 @@ import { BackfillProgress } from "../reports/backfill-progress.ts";
 import { printBackfillResult, printPlan } from "../reports/backfill-result.ts";
 import { counted } from "../reports/wording.ts";
 import { printerBeside, stdout } from "../terminal.ts";
-import { backfillRoute, cancelOf, tellHoldUps } from "./backfill-waiting.ts";
+import { tellHoldUps } from "./backfill-hold-ups.ts";
 import type { Client } from "./client.ts";
 import type { Connection } from "./connection.ts";
 import { poll } from "./polling.ts";
-import { getBackfills, getFirings, getTrigger, MAX_LISTED_FIRINGS } from "./trigger-calls.ts";
+import {
+  cancelBackfill,
+  getBackfill,
+  getBackfills,
+  getFirings,
+  getTrigger,
+  MAX_LISTED_FIRINGS,
+} from "./trigger-calls.ts";
 
 export interface BackfillOptions {
   from: number;
@@ -76,8 +83,9 @@ function follow(
   const { client, local } = connection;
   const driver = local?.drive(asked);
   const outageAdvice = "The backfill is stored, and the same command follows it again.";
-  return poll(connection, { outageAdvice, interrupt: cancelOf(client, asked, cancelling) }, async () => {
-    const backfill = await client.get<BackfillRecord>(backfillRoute(asked));
+  const interrupt = { signal: cancelling, act: () => cancelBackfill(client, asked) };
+  return poll(connection, { outageAdvice, interrupt }, async () => {
+    const backfill = await getBackfill(client, asked);
     progress.show(backfill);
     if (backfill.status === "InProgress") await tellHoldUps(connection, backfill, progress);
     else if (cancelling.aborted || !(await driver?.hasUnfinishedRuns())) return backfill;

@@ -5,12 +5,11 @@ import { backfillText } from "../reports/timetables.ts";
 import { causeOf } from "../reports/trigger-wording.ts";
 import { statusText } from "../reports/wording.ts";
 import { printerBeside, stdout } from "../terminal.ts";
-import { backfillRoute } from "./backfill-waiting.ts";
 import { type Client, unless } from "./client.ts";
 import type { Connection } from "./connection.ts";
 import { onlyWaiting, poll } from "./polling.ts";
 import { cancelRun, findRun, getRun, getRunIfStored } from "./run-calls.ts";
-import { getTriggers } from "./trigger-calls.ts";
+import { cancelBackfill, getBackfill, getTriggers } from "./trigger-calls.ts";
 import { findTriggerRun, getTriggerRun, isTriggerRunId } from "./trigger-runs.ts";
 
 const UNENDED = ["Queued", "InProgress", "Canceling", "Inprogress", "Waiting"];
@@ -38,9 +37,9 @@ export async function cancel(connection: Connection, given: string, options: Can
   const record = !wait
     ? await subject.read()
     : await poll(connection, onlyWaiting("The cancel is stored, and takes effect."), async () => {
-        const isBusy = await local?.finishCancels();
+        await local?.finishCancels();
         const read = await subject.read();
-        return isBusy || UNENDED.includes(read.status) ? undefined : read;
+        return UNENDED.includes(read.status) ? undefined : read;
       });
   const hasEnded = !UNENDED.includes(record.status);
   printer.line(statusText(hasEnded ? record.status : "Canceling"), ` ${subject.label}`);
@@ -84,7 +83,7 @@ async function backfillOf(client: Client, given: string): Promise<Cancellable | 
     throw new UserError("AmbiguousRunId", `Several ids start with "${given}". Give more of it.`);
   return {
     label: `${backfill.triggerName}  ${backfillText(backfill)}`,
-    cancel: () => client.order([...backfillRoute(backfill), "cancel"]),
-    read: () => client.get(backfillRoute(backfill)),
+    cancel: () => cancelBackfill(client, backfill),
+    read: () => getBackfill(client, backfill),
   };
 }

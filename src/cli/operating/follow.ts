@@ -34,7 +34,7 @@ export async function followRun(
   progress.printResult(run, cause);
   printCause(printer, run, cause);
   printAdvice(printer, target, run, cause);
-  process.exitCode = run.status === "Succeeded" ? EXIT.success : EXIT.failure;
+  if (run.status !== "Succeeded") process.exitCode = EXIT.failure;
   return run;
 }
 

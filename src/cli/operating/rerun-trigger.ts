@@ -62,14 +62,13 @@ async function rerunFiring(
   if (message) printer.block(UNDER_NAME, message, "red");
 
   const runIds = Object.values(triggeredPipelines);
-  let hasFailed = fired.status === "Failed";
+  if (fired.status === "Failed") process.exitCode = EXIT.failure;
   if (wait) {
     const driver = local?.drive({ triggerName, runIds });
     const act = async (): Promise<void> =>
       void (await Promise.all(runIds.map((id) => cancelIfGoing(client, id))));
-    for (const runId of runIds)
-      if ((await followRun(connection, runId, printer, { signal, act })).status !== "Succeeded")
-        hasFailed = true;
+    for (const runId of runIds) await followRun(connection, runId, printer, { signal, act });
+    // A child that its parent does not wait for may still be going here.
     await poll(connection, { outageAdvice: OUTAGE_ADVICE }, async () =>
       signal.aborted || !(await driver?.hasUnfinishedRuns()) ? true : undefined,
     );
@@ -77,7 +76,6 @@ async function rerunFiring(
     printer.table(Object.entries(triggeredPipelines).map(([name, runId]) => [name, `run ${runId}`]));
     printSteps(printer, local ? [local.serveStep] : []);
   }
-  process.exitCode = hasFailed ? EXIT.failure : EXIT.success;
   if (json) stdout.json(fired);
 }
 

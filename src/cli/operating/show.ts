@@ -1,6 +1,7 @@
 // `show`.
 import type { PipelineRunRecord } from "../../engine/queries/records.ts";
 import { shorten } from "../../values/shorten.ts";
+import { toText } from "../../values/text.ts";
 import { printSteps, runPageOf } from "../reports/next-steps.ts";
 import { invokerOf } from "../reports/run-list.ts";
 import { firingLabel } from "../reports/timetables.ts";
@@ -56,7 +57,7 @@ async function printRun({ client, target }: Connection, run: PipelineRunRecord):
     cancelledBy !== undefined && ["Cancelled by", cancelledBy],
     ...Object.entries(parameters).map(([name, value], at) => [
       at === 0 ? "Parameters" : "",
-      `${name} = ${shorten(value, PARAMETER_CHARS)}`,
+      `${name} = ${toText(shorten(value, PARAMETER_CHARS))}`,
     ]),
     "url" in target && ["Monitor", runPageOf(target.url, runId)],
   ];

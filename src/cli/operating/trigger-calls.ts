@@ -38,3 +38,11 @@ export function getFirings(
 export async function getBackfills(client: Client, name: string): Promise<BackfillRecord[]> {
   return (await client.get<{ value: BackfillRecord[] }>(["triggers", name, "backfills"])).value;
 }
+
+export function getBackfill(client: Client, { triggerName, id }: BackfillRecord): Promise<BackfillRecord> {
+  return client.get(["triggers", triggerName, "backfills", id]);
+}
+
+export function cancelBackfill(client: Client, { triggerName, id }: BackfillRecord): Promise<void> {
+  return client.order(["triggers", triggerName, "backfills", id, "cancel"]);
+}

@@ -1,27 +1,14 @@
-// For a command that waits on a backfill: how to cancel it, and why it is held up.
+// Why a backfill has got nowhere for a while.
 import type { BackfillRecord } from "../../engine/triggers/timetable-records.ts";
 import type { BackfillProgress } from "../reports/backfill-progress.ts";
 import { backfillText } from "../reports/timetables.ts";
 import type { Client } from "./client.ts";
 import type { Connection } from "./connection.ts";
-import type { Waiting } from "./polling.ts";
 import { getRunIfStored } from "./run-calls.ts";
 import { getBackfills } from "./trigger-calls.ts";
 
 const DEPENDENCY_ADVICE =
   "To run a window that it waits for, backfill that window's trigger from another terminal, with --failed if it failed.";
-
-export function backfillRoute({ triggerName, id }: BackfillRecord): string[] {
-  return ["triggers", triggerName, "backfills", id];
-}
-
-export function cancelOf(
-  client: Client,
-  backfill: BackfillRecord,
-  signal: AbortSignal,
-): Waiting["interrupt"] {
-  return { signal, act: () => client.order([...backfillRoute(backfill), "cancel"]) };
-}
 
 export async function tellHoldUps(
   { client, local }: Connection,
