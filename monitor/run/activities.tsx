@@ -153,9 +153,11 @@ export function Activities({
           )}
         </div>
       ) : (
-        <Empty title={inner.error?.message ?? "Loading…"}>
-          {inner.error && <Link href={at({})}>Go to the top level</Link>}
-        </Empty>
+        <div className="unread">
+          <Empty title={inner.error?.message ?? "Loading…"}>
+            {inner.error && <Link href={at({})}>Go to the top level</Link>}
+          </Empty>
+        </div>
       )}
     </section>
   );

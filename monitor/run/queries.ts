@@ -62,7 +62,10 @@ export const useOutline = (runId: string): UseQueryResult<Outline> => useFixed(r
 
 /** Someone else may rerun a run that has ended, so this goes on, slowly. */
 export function useRunContext(runId: string): UseQueryResult<RunContext> {
-  return useQuery(partOfRun<RunContext>({ runId, pollMs: 3 * WAITING_MS }, "context"));
+  return useQuery({
+    ...partOfRun<RunContext>({ runId, pollMs: WAITING_MS }, "context"),
+    refetchInterval: ({ state }) => (state.data?.firing?.status === "Inprogress" ? 1 : 3) * WAITING_MS,
+  });
 }
 
 export function frameQuery(watched: Watched, frame: string): UseQueryOptions<FrameView> {

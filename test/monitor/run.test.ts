@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { Decimal } from "../../src/values/decimal.ts";
 import { call, forEach, ifThen, set, wait } from "../pipelines/activities.ts";
-import { activity, declare, pipeline } from "../support/definitions.ts";
+import { activity, declare, pipeline, trigger } from "../support/definitions.ts";
 import { mockServer } from "../support/web.ts";
 import { expectAccessible, openMonitor, screenshot } from "./support/browser.ts";
 import { type Served, serveFactory } from "./support/served.ts";
@@ -45,7 +45,24 @@ const FACTORY = {
     dataset("Feed", "Site", { type: "HttpServerLocation" }, { url: "@dataset().url" }),
     dataset("Orders", "Lake", { type: "AzureBlobStorageLocation", container: "raw", fileName: "orders.csv" }),
   ],
+  triggers: [
+    trigger(
+      "Hourly",
+      "TumblingWindowTrigger",
+      {
+        frequency: "Hour",
+        interval: 1,
+        startTime: "2026-01-15T06:00:00Z",
+        endTime: "2026-01-15T07:00:00Z",
+        maxConcurrency: 1,
+      },
+      "FailsAtFirst",
+    ),
+  ],
   pipelines: [
+    pipeline("FailsAtFirst", [
+      ifThen("Is first", "@equals(pipeline().RunId, pipeline().GroupId)", [fail("Reject", "Too early.")]),
+    ]),
     pipeline(
       "LoadRegions",
       [
@@ -231,6 +248,24 @@ test("the Gantt chart has a bar for each attempt, and a rerun starts from its se
   await confirm("Rerun from here");
   await node("Fetch").getByText("Reused").waitFor();
   expect(site.requests).toHaveLength(2);
+});
+
+test("the rerun of a window's run says what it will do to the window, and does it", async () => {
+  const filters = [{ operand: "PipelineName", operator: "Equals", values: ["FailsAtFirst"] }];
+  const { runId } = await vi.waitUntil(
+    async () => (await served.engine.queries.pipelineRuns({ filters })).value[0],
+    20_000,
+  );
+  const { page, cause, confirm, status } = await openRun(runId);
+  await cause.getByRole("button", { name: "Rerun from failure" }).click();
+  await page.getByRole("dialog").getByText("If this rerun succeeds, so does the window").waitFor();
+  await screenshot(page, "run-window-dialog");
+  await expectAccessible(page);
+  await confirm("Rerun from failure");
+  await status("Succeeded");
+  const window = page.getByRole("definition").filter({ hasText: "2026-01-15 06:00:00" });
+  await window.getByText("Succeeded").waitFor();
+  expect(await window.getByRole("link").getAttribute("href")).toContain("#/triggers/Hourly?at=2026-01-15T06");
 });
 
 test("a run says what it waits for, and is cancelled", async () => {
