@@ -1,5 +1,6 @@
 // Pages poll, because a Functions app cannot hold a connection open for free. A hidden tab asks for nothing.
 import { QueryCache, QueryClient, useMutation, type UseMutationResult } from "@tanstack/react-query";
+import { useRef } from "react";
 import { ApiError } from "./client.ts";
 
 /** For `refetchInterval`, while what is shown is under way. */
@@ -34,9 +35,22 @@ export function useAction<Result, Given = void>(
   act: (given: Given) => Promise<Result>,
   onSuccess?: (result: Result) => void,
 ): UseMutationResult<Result, Error, Given> {
-  return useMutation({
+  // `isPending` reaches the page a moment later, which a double click can beat.
+  const isUnderWay = useRef(false);
+  const action = useMutation({
     mutationFn: act,
     onSuccess: (result) => onSuccess?.(result),
-    onSettled: () => void queryClient.invalidateQueries(),
+    onSettled() {
+      isUnderWay.current = false;
+      void queryClient.invalidateQueries();
+    },
   });
+  return {
+    ...action,
+    mutate(...given) {
+      if (isUnderWay.current) return;
+      isUnderWay.current = true;
+      action.mutate(...given);
+    },
+  };
 }

@@ -59,7 +59,8 @@ export function BackfillForm({ trigger, selection, cells, onClose }: FormProps):
   const pace = concurrency
     ? `${concurrency} at a time beside the trigger`
     : "within the trigger's own concurrency";
-  const canStart = count > 0 && !plan.isPlaceholderData && !plan.isError && (start.isIdle || start.isError);
+  const canStart =
+    count > 0 && !plan.isPlaceholderData && !plan.isError && !start.isPending && !start.isSuccess;
   const edit = (edge: "from" | "to") => (timeMs: number | undefined) => {
     if (timeMs !== undefined) choose({ [edge]: isoOf(timeMs) }, { replace: true });
   };

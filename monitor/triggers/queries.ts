@@ -7,8 +7,8 @@ import { BUSY_MS, paceOf, QUIET_MS } from "../server/live.ts";
 /** Windows fall due with no change to a stopped trigger's revision. */
 const CLOCK_MS = 60_000;
 
-const isBusy = ({ running, backfills, recent }: TriggerRecord): boolean =>
-  running > 0 || backfills.length > 0 || recent.at(-1)?.status === "Inprogress";
+const isBusy = ({ running, recent }: TriggerRecord): boolean =>
+  running > 0 || recent.at(-1)?.status === "Inprogress";
 
 export const hasWindows = ({ properties }: TriggerRecord): boolean =>
   properties.type === "TumblingWindowTrigger";

@@ -17,7 +17,7 @@ export function TriggerRunAction({ triggerName, triggerRunId, isOpen }: ActionPr
   return (
     <>
       {/* The second click of a double click would find the other verb here. */}
-      <button onClick={({ detail }) => detail < 2 && !action.isPending && action.mutate()}>
+      <button onClick={({ detail }) => detail < 2 && action.mutate()}>
         {isOpen ? <Ban /> : <RotateCcw />} {isOpen ? "Cancel" : "Rerun"}
       </button>
       <ErrorNote error={action.error} />

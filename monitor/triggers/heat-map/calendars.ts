@@ -12,7 +12,7 @@ export interface Calendar {
   laneOf(wallMs: number): number;
   slotOf(wallMs: number): number;
   laneStartMs(lane: number): number;
-  laneLabel(startMs: number): string;
+  laneLabel: (startMs: number) => string;
   /** Evenly along a lane. */
   slotLabels: string[];
 }

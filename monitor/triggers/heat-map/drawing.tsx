@@ -66,9 +66,10 @@ export function outlineOf(layout: Layout, cells: Placed[], gap = 0): string {
 }
 
 /** It lies round the cell, so that a narrow one still shows inside it. */
-export function frameOf(layout: Layout, cell: Placed): string {
+export function frameOf(layout: Layout, cell: Placed, leastSize = 0): string {
   const { x, y } = centreOf(layout, cell);
-  const sizeFor = (size: number): number => (size < MARK_SIZE ? size + 5 : size);
+  const isSmall = Math.min(layout.cellWidth, layout.cellHeight) < MARK_SIZE;
+  const sizeFor = (size: number): number => (isSmall ? Math.max(size + 4, leastSize) : size);
   const [width, height] = [sizeFor(layout.cellWidth), sizeFor(layout.cellHeight)];
   return `M${x - width / 2 - 0.5} ${y - height / 2 - 0.5}h${width}v${height}h${-width}z`;
 }

@@ -146,12 +146,11 @@ function Surface(props: GridProps & { layout: Layout; label: string; helpId: str
   }
 
   const [fromMs, toMs] = [selection?.fromMs, selection?.toMs];
-  const outside = useMemo(() => {
-    if (fromMs === undefined || toMs === undefined) return "";
-    return outlineOf(
-      layout,
-      layout.cells.filter((cell) => !isSelected(cell, { fromMs, toMs })),
-    );
+  const [inside, outside] = useMemo(() => {
+    if (fromMs === undefined || toMs === undefined) return [];
+    const thoseThat = (are: boolean): Placed[] =>
+      layout.cells.filter((cell) => isSelected(cell, { fromMs, toMs }) === are);
+    return [outlineOf(layout, thoseThat(true), 1), outlineOf(layout, thoseThat(false))];
   }, [layout, fromMs, toMs]);
   const describe = ({ startMs, status }: Cell): string =>
     `${formatTime(startMs, zone)}: ${lookOf(status).label}`;
@@ -178,7 +177,8 @@ function Surface(props: GridProps & { layout: Layout; label: string; helpId: str
       <svg height={top + layout.rowCount * cellHeight + RING_RADIUS} aria-hidden>
         <Drawing layout={layout} />
         <path className="veil" d={outside} />
-        {opened && <path className="opened" d={frameOf(layout, opened)} />}
+        <path className="chosen" d={inside} />
+        {opened && <path className="opened" d={frameOf(layout, opened, 3 * RING_RADIUS)} />}
         {pointed && <path className="pointed" d={frameOf(layout, pointed)} />}
         {cursor && <path className="cursor" d={frameOf(layout, cursor)} />}
       </svg>
