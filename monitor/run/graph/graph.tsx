@@ -1,4 +1,3 @@
-import "@xyflow/react/dist/base.css";
 import "./graph.css";
 import "../run.css";
 import type { OutlinedActivity } from "#api";

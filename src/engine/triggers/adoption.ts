@@ -40,9 +40,12 @@ export async function adoptRerun(
   if (!replaced) return false;
 
   const trigger = runtime.deployment().factory.triggers.get(name);
+  // An occurrence of which another pipeline could not even start is still short of that.
+  const isShort = latest.pipelineRuns.length < (trigger?.pipelines.length ?? 0) && latest.status === "Failed";
   const run: TriggerRun & Askers = {
     ...attemptAfter(latest, latest.firing, nowMs),
-    status: latest.firing.window ? "Inprogress" : "Succeeded",
+    status: latest.firing.window ? "Inprogress" : isShort ? "Failed" : "Succeeded",
+    message: isShort ? latest.message : undefined,
     pipelineRuns: latest.pipelineRuns.map((one) =>
       one === replaced ? { ...one, runId, outcome: undefined } : one,
     ),
