@@ -13,8 +13,13 @@ const BUNDLED = [
   "zod",
 ];
 
-/** Nearly every command needs these, and would otherwise load them as dozens of small files. */
-const CORE = /src[\\/](?:values|expressions|definitions|triggers|pipelines)[\\/]/;
+/** Each is one file in place of dozens of small ones, with all that it imports and that no earlier one has. */
+const GROUPS = [
+  { name: "core", test: /src[\\/](?:values|expressions|definitions|triggers|pipelines)[\\/]/ },
+  { name: "start", test: /src[\\/]cli[\\/]program\.ts$/ },
+  { name: "checks", test: /src[\\/]checks[\\/]validate\.ts$/ },
+  { name: "engine", test: /src[\\/]app[\\/](?:local|own-api)\.ts$|src[\\/]engine[\\/]engine\.ts$/ },
+];
 
 export async function bundleCommand(folder = "dist/src/cli") {
   const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
@@ -27,7 +32,7 @@ export async function bundleCommand(folder = "dist/src/cli") {
       dir: folder,
       chunkFileNames: "bundled/[name].js",
       comments: false,
-      codeSplitting: { groups: [{ name: "core", test: CORE }] },
+      codeSplitting: { groups: GROUPS },
     },
   });
   writeFileSync(
