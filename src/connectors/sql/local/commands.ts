@@ -1,10 +1,8 @@
 // Runs a script or a procedure, and turns what it gives into events.
-import type { Column } from "../../../rows/batch.ts";
-import { BatchBuilder } from "../../../rows/builder.ts";
 import type { ColumnType } from "../../../rows/types.ts";
 import { required } from "../../../values/errors.ts";
 import type { SqlCommand, SqlEvent, SqlParameter } from "../database.ts";
-import { columnTypeOf, declarationFor, parseSqlType, type SqlType } from "../types.ts";
+import { declarationFor, parseSqlType, type SqlType } from "../types.ts";
 import { sqlError } from "./errors.ts";
 import {
   findVariable,
@@ -54,25 +52,17 @@ export function argumentsFor(frame: Frame, parameters: readonly SqlParameter[]):
   });
 }
 
-export function resultColumns({ columns }: Pick<Relation, "columns">): Column[] {
-  return columns.map(({ name, type }, field) => ({ name, type: columnTypeOf(type), field }));
-}
-
 async function* resultEvents(
   session: Session,
   relation: Relation,
   resultSet: number,
 ): AsyncGenerator<SqlEvent> {
-  const builder = new BatchBuilder(resultColumns(relation), (position) => `row ${position} of the query`);
   let count = 0;
-  for await (const rows of rowsOf(session, relation)) {
-    for (const row of rows) {
-      if (builder.isFull) yield { kind: "rows", resultSet, batch: builder.take() };
-      builder.add(row, ++count);
-    }
+  for await (const batch of rowsOf(session, relation)) {
+    count += batch.rowCount;
+    yield { kind: "rows", resultSet, batch };
   }
   session.lastRowCount = count;
-  yield { kind: "rows", resultSet, batch: builder.take() };
 }
 
 export async function* runCommand(session: Session, command: SqlCommand): AsyncGenerator<SqlEvent> {

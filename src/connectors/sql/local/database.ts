@@ -2,17 +2,18 @@
 import { resolve } from "node:path";
 import type { SqlDatabase, SqlName, TableDescription } from "../database.ts";
 import { find, primaryKey } from "./catalog.ts";
-import { resultColumns, runCommand } from "./commands.ts";
+import { runCommand } from "./commands.ts";
 import { newFrame, newScope } from "./language/scope.ts";
 import { findRelation } from "./language/sources.ts";
 import { runLoad } from "./load.ts";
+import { resultColumns } from "./results.ts";
 import { Session } from "./session.ts";
 
 function describeTable(session: Session, name: SqlName): TableDescription | undefined {
   if (!find(session.catalog, "table", name) && !find(session.catalog, "view", name)) return undefined;
   const { columns, table } = findRelation(newScope(newFrame(session)), name);
   const key = (table && primaryKey(table)?.columns) ?? [];
-  return { columns: resultColumns({ columns }), primaryKey: key.flatMap((at) => columns[at]?.name ?? []) };
+  return { columns: resultColumns(columns), primaryKey: key.flatMap((at) => columns[at]?.name ?? []) };
 }
 
 /** The file is created on first use, and DuckDB is loaded only then. */

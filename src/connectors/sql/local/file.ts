@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { link, mkdir, realpath, rm } from "node:fs/promises";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { DuckDBConnection, DuckDBInstance } from "@duckdb/node-api";
+import type { DuckDBConnection, DuckDBInstance, DuckDBResult } from "@duckdb/node-api";
 import { messageOf, UserError } from "../../../values/errors.ts";
 import { decodeEntry, type Catalog, type RowSize } from "./catalog.ts";
 import { answerCall, CALLBACK } from "./values/callbacks.ts";
@@ -30,6 +30,12 @@ const SETTINGS = {
   lock_configuration: "true",
 };
 
+export async function rowsChangedBy(running: Promise<DuckDBResult>): Promise<number> {
+  const result = await running;
+  result.closeSync();
+  return result.rowsChanged;
+}
+
 /** One open file, which all the sessions of this process share. */
 export class OpenFile {
   readonly instance: DuckDBInstance;
@@ -54,7 +60,7 @@ export class OpenFile {
     );
     if (wantedMb <= this.#memoryMb) return;
     this.#memoryMb = wantedMb;
-    (await connection.run(`SET memory_limit = '${wantedMb}MB'`)).closeSync();
+    await rowsChangedBy(connection.run(`SET memory_limit = '${wantedMb}MB'`));
   }
 
   /** Writers take turns, so DuckDB never finds a conflict. Gives the function that ends the turn. */
@@ -113,9 +119,9 @@ async function open(path: string): Promise<OpenFile> {
         mainFunction: answerCall,
       }),
     );
-    (
-      await connection.run(`CREATE TABLE IF NOT EXISTS ${CATALOG_TABLE} (key VARCHAR, entry VARCHAR)`)
-    ).closeSync();
+    await rowsChangedBy(
+      connection.run(`CREATE TABLE IF NOT EXISTS ${CATALOG_TABLE} (key VARCHAR, entry VARCHAR)`),
+    );
     const result = await connection.run(`FROM ${CATALOG_TABLE}`);
     const rows = (await result.getRows()) as [string, string][];
     result.closeSync();

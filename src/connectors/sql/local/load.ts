@@ -20,6 +20,7 @@ import {
   type Source,
 } from "./language/scope.ts";
 import { createTable, newStorageName, plainShape, storageColumns, writableTable } from "./objects.ts";
+import { rowAt } from "./results.ts";
 import type { Session } from "./session.ts";
 import { stageRows, type Stage } from "./staging.ts";
 import { runScript } from "./statements/batch.ts";
@@ -36,8 +37,10 @@ const MAY_CHANGE_TABLES = /\b(?:CREATE|DROP|EXEC|EXECUTE|INTO)\b/i;
 /** Rows are read though nobody wants them, because reading them may fail. */
 async function discard(session: Session, outputs: AsyncIterable<Output>): Promise<void> {
   for await (const output of outputs) {
-    if ("relation" in output)
-      for await (const rows of rowsOf(session, output.relation)) session.lastRowCount = rows.length;
+    if (!("relation" in output)) continue;
+    let count = 0;
+    for await (const batch of rowsOf(session, output.relation)) count += batch.rowCount;
+    session.lastRowCount = count;
   }
   if (session.transactionDepth > 1) throw unfinishedTransaction();
 }
@@ -119,9 +122,11 @@ async function skipTakenKeys(session: Session, table: Table, stage: Stage, skipR
   if (!key?.columns.every((index) => filled.includes(index))) return;
   const { staged, held, keys, matches } = pairUp(table, stage, key.columns);
   const taken = `FROM ${fromSql(staged)} WHERE ${isRepeat(staged, keys, "min")} OR EXISTS (FROM ${fromSql(held)} WHERE ${matches})`;
-  for await (const rows of session.stream([...keys, ...columnsOf(staged)], taken)) {
-    for (const row of rows)
+  for await (const batch of session.stream([...keys, ...columnsOf(staged)], taken)) {
+    for (let at = 0; at < batch.rowCount; at++) {
+      const row = rowAt(batch, at);
       skipRow(duplicateKey(table, key, row.splice(0, keys.length)), JSON.stringify(row).slice(1, -1));
+    }
   }
   await session.execute(`DELETE ${taken}`);
 }

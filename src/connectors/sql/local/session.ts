@@ -1,16 +1,16 @@
 // One connection to the file, for one command or load.
-import type { DuckDBAppender, DuckDBConnection } from "@duckdb/node-api";
+import type { DuckDBConnection, DuckDBDataChunk, DuckDBPreparedStatement } from "@duckdb/node-api";
+import type { RowBatch } from "../../../rows/batch.ts";
 import { messageOf, required, UserError } from "../../../values/errors.ts";
 import { encodeEntry, keyOf, type Catalog, type Entry, type RowSize } from "./catalog.ts";
 import { BIND_A_SERVER, SQL_ERROR, overflow, sqlError } from "./errors.ts";
 import { INTERRUPT_EVERY_MS, stopAtExit } from "./exit.ts";
-import { CATALOG_TABLE, holdFile, type HeldFile } from "./file.ts";
+import { CATALOG_TABLE, holdFile, rowsChangedBy, type HeldFile } from "./file.ts";
+import { batchesIn, packedSelect, rowAt, type Row } from "./results.ts";
 import { CALLBACK, callbackFailure, keepCallbacks } from "./values/callbacks.ts";
-import { canonicalReader, LONG_TEXT } from "./values/families.ts";
+import { LONG_TEXT } from "./values/families.ts";
 import { divideByZero } from "./values/numbers.ts";
 import { constant, type Operand } from "./values/operands.ts";
-
-export type Row = (string | null)[];
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const INTEGER_NAMES: Record<string, string> = {
@@ -52,6 +52,7 @@ export class Session {
   readonly #connection: DuckDBConnection;
   readonly #dropCallbacks = keepCallbacks();
   readonly #timeOut = new AbortController();
+  readonly #prepared: DuckDBPreparedStatement[] = [];
   #timer?: NodeJS.Timeout;
   #transaction?: { catalog: Catalog; endTurn(): void };
 
@@ -77,6 +78,7 @@ export class Session {
     try {
       await this.rollBack();
     } finally {
+      for (const statement of this.#prepared) statement.destroySync();
       this.#connection.closeSync();
       this.#dropCallbacks();
       this.#held.release();
@@ -111,41 +113,43 @@ export class Session {
     }
   }
 
-  async #run(sql: string): Promise<number> {
-    const result = await this.#connection.run(sql);
-    result.closeSync();
-    return result.rowsChanged;
-  }
-
   /** Gives the number of rows changed. */
   execute(sql: string): Promise<number> {
-    return this.#interruptibly(sql, () => this.#run(sql));
+    return this.#interruptibly(sql, () => rowsChangedBy(this.#connection.run(sql)));
   }
 
-  /** Streams `SELECT outputs rest` as canonical text, some rows at a time. */
-  async *stream(outputs: readonly Operand[], rest: string): AsyncGenerator<Row[]> {
-    const sql = `SELECT ${outputs.map((output) => `CAST(${output.sql} AS VARCHAR)`).join(", ")} ${rest}`;
-    const readers = outputs.map(({ type }) => canonicalReader(type));
+  /** As `execute`, for a statement that is run many times with bytes as its one parameter. */
+  async prepare(sql: string): Promise<(bytes: Uint8Array) => Promise<number>> {
+    const statement = await this.#interruptibly(sql, () => this.#connection.prepare(sql));
+    this.#prepared.push(statement);
+    return (bytes) =>
+      this.#interruptibly(sql, () => {
+        statement.bindBlob(1, bytes);
+        return rowsChangedBy(statement.run());
+      });
+  }
+
+  async *#chunksOf(sql: string): AsyncGenerator<DuckDBDataChunk> {
     const result = await this.#interruptibly(sql, () => this.#connection.stream(sql));
     try {
       for (;;) {
         const chunk = await this.#interruptibly(sql, () => result.fetchChunk());
         if (!chunk || chunk.rowCount === 0) return;
-        const columns = chunk.getColumns() as Row[];
-        yield Array.from({ length: chunk.rowCount }, (_, row) =>
-          readers.map((read, index) => {
-            const text = columns[index]?.[row] ?? null;
-            return text === null ? null : read(text);
-          }),
-        );
+        yield chunk;
       }
     } finally {
       result.closeSync();
     }
   }
 
+  /** The rows of `SELECT outputs rest`. */
+  stream(outputs: readonly Operand[], rest: string): AsyncIterable<RowBatch> {
+    return batchesIn(this.#chunksOf(packedSelect(outputs, rest)), outputs);
+  }
+
   async firstRow(outputs: readonly Operand[], rest: string): Promise<Row | undefined> {
-    for await (const [row] of this.stream(outputs, `${rest} LIMIT 1`)) return row;
+    for await (const batch of this.stream(outputs, `${rest} LIMIT 1`))
+      if (batch.rowCount > 0) return rowAt(batch, 0);
     return undefined;
   }
 
@@ -155,11 +159,6 @@ export class Session {
 
   makeRoomFor(size: RowSize): Promise<void> {
     return this.#held.file.makeRoomFor(size, this.#connection);
-  }
-
-  /** For a temporary table. */
-  appenderFor(table: string): Promise<DuckDBAppender> {
-    return this.#connection.createAppender(table, "main", "temp");
   }
 
   async begin(): Promise<void> {
@@ -175,7 +174,7 @@ export class Session {
   async commit(): Promise<void> {
     if (--this.transactionDepth > 0) return;
     this.signal.throwIfAborted();
-    await this.#run("COMMIT").catch((error: unknown) => {
+    await rowsChangedBy(this.#connection.run("COMMIT")).catch((error: unknown) => {
       throw failureOf(error);
     });
     this.#held.file.catalog = this.catalog;
@@ -184,7 +183,7 @@ export class Session {
 
   async rollBack(): Promise<void> {
     // It fails only where DuckDB has ended the transaction itself.
-    if (this.#transaction) await this.#run("ROLLBACK").catch(() => {});
+    if (this.#transaction) await rowsChangedBy(this.#connection.run("ROLLBACK")).catch(() => {});
     this.#endTransaction();
   }
 

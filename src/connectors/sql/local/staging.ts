@@ -1,17 +1,19 @@
 // A load's rows wait in a temporary table. Its source may need to write, so the load takes its turn only afterwards.
-import { setImmediate as breathe } from "node:timers/promises";
-import type { DuckDBAppender } from "@duckdb/node-api";
-import { rowText, spanOf, valueAt, type Column, type RowBatch, type SkipRow } from "../../../rows/batch.ts";
-import { DataError } from "../../../rows/data-error.ts";
-import { required, UserError } from "../../../values/errors.ts";
+import { spanOf, type Column } from "../../../rows/batch.ts";
+import { ahead } from "../../../values/ahead.ts";
+import { UserError } from "../../../values/errors.ts";
 import type { Load, SqlName } from "../database.ts";
 import { columnIndex, type TableShape } from "./catalog.ts";
-import { resultColumns, sqlTypeFor } from "./commands.ts";
+import { sqlTypeFor } from "./commands.ts";
 import { SQL_ERROR } from "./errors.ts";
+import { JsonRows } from "./json-rows.ts";
 import type { Relation } from "./language/scope.ts";
 import { newStorageName, plainShape, storageColumns } from "./objects.ts";
+import { resultColumns } from "./results.ts";
 import type { Session } from "./session.ts";
-import { conversion, type Conversion } from "./values/conversions.ts";
+import { conversion } from "./values/conversions.ts";
+import { storageOf } from "./values/families.ts";
+import { fitting } from "./values/fitting.ts";
 import { columnLabel } from "./writing.ts";
 
 /** Has the columns that the rows fill, with the target's names and types. */
@@ -19,9 +21,13 @@ export type Stage = Relation & { rowCount: number; rowBytes: number };
 
 interface Intake {
   stage: Stage;
-  appender: DuckDBAppender;
-  conversions: Conversion[];
+  rows: JsonRows;
+  insert: (json: Uint8Array) => Promise<number>;
 }
+
+/** A statement has a cost for each column, so the wider the rows, the more of them it is given. */
+const SENT_BYTES = 1024 * 1024;
+const SENT_BYTES_PER_COLUMN = 8 * 1024;
 
 async function openIntake(
   session: Session,
@@ -29,49 +35,28 @@ async function openIntake(
   given: readonly Column[],
   target?: TableShape,
 ): Promise<Intake> {
-  const pairs = given.map((column) => {
+  const routes = given.map((column) => {
     const from = sqlTypeFor(column.type);
     const to = target?.columns[columnIndex(target, column.name)] ?? { name: column.name, type: from };
-    return { to, convert: conversion(from, to.type, { column: columnLabel(name, to.name) }) };
+    const convert = conversion(from, to.type, { column: columnLabel(name, to.name) });
+    return { to, convert, fits: fitting(from, to.type) };
   });
-  const shape = plainShape(pairs.map(({ to }) => to));
+  const shape = plainShape(routes.map(({ to }) => to));
   const sql = newStorageName();
   await session.execute(`CREATE TEMP TABLE ${sql} (${storageColumns(shape)})`);
+  const values = shape.columns.map(({ type }, index) => `CAST(texts[${index + 1}] AS ${storageOf(type)})`);
+  const texts = `SELECT unnest(from_json(sent, '[["VARCHAR"]]')) AS texts FROM (SELECT decode($1) AS sent)`;
   return {
     stage: { sql, columns: shape.columns, rowCount: 0, rowBytes: 0 },
-    appender: await session.appenderFor(sql),
-    conversions: pairs.map(({ convert }) => convert),
+    rows: new JsonRows(routes),
+    insert: await session.prepare(`INSERT INTO ${sql} SELECT ${values.join(", ")} FROM (${texts})`),
   };
 }
 
-function faultAt(place: string, error: unknown): DataError {
-  if (!(error instanceof UserError)) throw error;
-  const hidden = error instanceof DataError ? error.withoutData : error.message;
-  return new DataError(error.code, (data) => `${place}: ${data("?") === "?" ? error.message : hidden}`);
-}
-
-function append({ stage, appender, conversions }: Intake, batch: RowBatch, skipRow?: SkipRow): void {
-  for (let row = 0; row < batch.rowCount; row++) {
-    let values;
-    try {
-      values = batch.columns.map((column, index) => {
-        const value = valueAt(batch, row, column);
-        return value === null ? null : required(conversions[index], "a conversion")(value);
-      });
-    } catch (error) {
-      const fault = faultAt(batch.placeOf(row), error);
-      if (!skipRow) throw fault;
-      skipRow(fault, rowText(batch, row));
-      continue;
-    }
-    for (const value of values) {
-      if (value === null) appender.appendNull();
-      else appender.appendVarchar(value);
-    }
-    appender.endRow();
-    stage.rowCount++;
-  }
-  appender.flushSync();
+async function send(session: Session, { stage, rows, insert }: Intake): Promise<void> {
+  const json = rows.take();
+  await session.makeRoomFor(stage);
+  stage.rowCount += await insert(json);
 }
 
 /** Undefined if no batch came, so that not even the columns are known. */
@@ -83,8 +68,10 @@ export async function stageRows(
 ): Promise<Stage | undefined> {
   let intake: Intake | undefined;
   let names: string | undefined;
+  // DuckDB takes one lot of rows on its own thread while the next is gathered.
+  let sending: Promise<void> | undefined;
   try {
-    for await (const batch of load.rowsFor(target && resultColumns(target))) {
+    for await (const batch of load.rowsFor(target && resultColumns(target.columns))) {
       session.signal.throwIfAborted();
       if (batch.columns.length === 0) continue;
       intake ??= await openIntake(session, name, batch.columns, target);
@@ -95,15 +82,17 @@ export async function stageRows(
           `${batch.placeOf(0)} has other columns than the rows before it. Give the Copy a mapping.`,
         );
       }
-      const { stage } = intake;
+      const { stage, rows } = intake;
       const { low, high } = spanOf(batch);
       stage.rowBytes = Math.max(stage.rowBytes, Math.ceil((high - low) / Math.max(batch.rowCount, 1)));
-      await session.makeRoomFor(stage);
-      append(intake, batch, load.skipRow);
-      await breathe();
+      await rows.add(batch, load.skipRow);
+      if (rows.byteCount < SENT_BYTES + SENT_BYTES_PER_COLUMN * stage.columns.length) continue;
+      await sending;
+      sending = ahead(send(session, intake));
     }
   } finally {
-    intake?.appender.closeSync();
+    await sending;
   }
+  if (intake) await send(session, intake);
   return intake?.stage;
 }

@@ -18,7 +18,7 @@ import {
   type Relation,
   type Scope,
 } from "./language/scope.ts";
-import type { Row } from "./session.ts";
+import type { Row } from "./results.ts";
 import { BIGINT } from "./values/families.ts";
 import { cast, equalityKey, native, NULL, type Operand } from "./values/operands.ts";
 

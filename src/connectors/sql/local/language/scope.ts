@@ -1,11 +1,12 @@
 // T-SQL is read into functions. They take a scope when their statement's turn comes, and give DuckDB's SQL.
+import type { RowBatch } from "../../../../rows/batch.ts";
 import { required } from "../../../../values/errors.ts";
 import { timestampAt } from "../../../../values/timestamp.ts";
 import type { SqlName } from "../../database.ts";
 import type { SqlType } from "../../types.ts";
 import { invalidColumn, keyOf, sameName, type Table } from "../catalog.ts";
 import { sqlError, unsupported } from "../errors.ts";
-import type { Row, Session } from "../session.ts";
+import type { Session } from "../session.ts";
 import { DATETIME2 } from "../values/families.ts";
 import { constant, type Operand } from "../values/operands.ts";
 import { addTicks, writeTime } from "../values/times.ts";
@@ -118,7 +119,7 @@ export function columnAt(source: Source, index: number): Operand {
   return { sql: `${source.id}.c${index}`, type, name, isUntyped };
 }
 
-export function rowsOf(session: Session, relation: Relation): AsyncIterable<Row[]> {
+export function rowsOf(session: Session, relation: Relation): AsyncIterable<RowBatch> {
   const source = sourceOf(relation);
   return session.stream(columnsOf(source), `FROM ${fromSql(source)}`);
 }

@@ -6,7 +6,7 @@ import { readExpression } from "../language/expressions.ts";
 import { asText } from "../language/functions.ts";
 import { readQuery, readWith } from "../language/queries.ts";
 import { newScope, rowsOf, type Frame, type Query, type Scope } from "../language/scope.ts";
-import type { Row } from "../session.ts";
+import { rowAt, type Row } from "../results.ts";
 import { constant } from "../values/operands.ts";
 import { readDelete, readInsert, readTruncate, readUpdate } from "./changes.ts";
 import { readDefinition, readDrop } from "./definitions.ts";
@@ -25,9 +25,9 @@ async function assignFrom(scope: Scope, query: Query, variables: string[]): Prom
     throw sqlError(141, "A SELECT that assigns to a variable must not also return rows.");
   let last: Row | undefined;
   frame.session.lastRowCount = 0;
-  for await (const rows of rowsOf(frame.session, relation)) {
-    last = rows.at(-1);
-    frame.session.lastRowCount += rows.length;
+  for await (const batch of rowsOf(frame.session, relation)) {
+    if (batch.rowCount > 0) last = rowAt(batch, batch.rowCount - 1);
+    frame.session.lastRowCount += batch.rowCount;
   }
   for (const [index, { type, isUntyped }] of last ? columns.entries() : []) {
     await assign(frame, variables[index] ?? "", { ...constant(last?.[index] ?? null, type), isUntyped });

@@ -21,7 +21,6 @@ const NUMBER_SYNTAX: Partial<Record<Family, RegExp>> = {
   float: /^(?:[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?)?$/i,
 };
 const GUID = /^\{?([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})/i;
-const CANONICAL_TIME_LENGTH = 27;
 
 const same: Conversion = (text) => text;
 
@@ -100,9 +99,8 @@ function timeReader(from: SqlType, to: SqlType, style?: number): ((text: string)
 function toTime(from: SqlType, to: SqlType, style?: number): Conversion | undefined {
   const read = timeReader(from, to, style);
   if (!read) return undefined;
-  const keepsAll = from.base === "datetime2" && to.base === "datetime2" && to.scale === 7;
   return (text) => {
-    const written = keepsAll && text.length === CANONICAL_TIME_LENGTH ? text : writeTime(read(text), to);
+    const written = writeTime(read(text), to);
     if (written !== undefined) return written;
     throw sqlError(242, `The conversion of a ${from.base} to a ${to.base} gave an out-of-range value.`);
   };

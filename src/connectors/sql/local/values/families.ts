@@ -29,6 +29,7 @@ const NATIVE: Record<string, string> = {
   real: "FLOAT",
   float: "DOUBLE",
 };
+const PLAIN_FRACTION = /^-?\d{1,15}\.\d*[1-9]$/;
 
 export const MAX_PRECISION = 38;
 export const INT: SqlType = { base: "int" };
@@ -108,16 +109,16 @@ export function storageOf(type: SqlType): string {
   return `DECIMAL(${precision},${scale})`;
 }
 
-/** From the text that DuckDB casts a stored value to. */
-export function canonicalReader(type: SqlType): (text: string) => string {
+/** From the text that DuckDB casts a stored value to. Undefined where that is canonical. */
+export function canonicalReader(type: SqlType): ((text: string) => string) | undefined {
   switch (familyOf(type)) {
     case "bit":
       return (text) => (text === "true" ? "True" : "False");
     case "decimal":
       return (text) => (text[0] === "." || text[1] === "." ? text.replace(/^(-?)\./, "$10.") : text);
     case "float":
-      return (text) => floatText(Number(text), type.base === "real");
+      return (text) => (PLAIN_FRACTION.test(text) ? text : floatText(Number(text), type.base === "real"));
     default:
-      return (text) => text;
+      return undefined;
   }
 }

@@ -70,7 +70,7 @@ export function compute(
   }
   const readers = inputs.map((input) => canonicalReader(input.type));
   const sql = callbackSql(
-    (texts) => strict(texts.map((text, index) => (text === null ? null : readers[index]?.(text)))),
+    (texts) => strict(texts.map((text, index) => (text === null ? null : (readers[index]?.(text) ?? text)))),
     inputs.map((input) => input.sql),
   );
   return native(sql, type);
