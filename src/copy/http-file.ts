@@ -42,8 +42,10 @@ export interface HttpFile {
   read(signal: AbortSignal): AsyncIterable<Buffer>;
 }
 
+export const HTTP_FILE_TYPES = ["HttpServer"];
+
 export function isHttpDataset({ type, service }: DatasetView): boolean {
-  return Boolean(asKeyword(service.type, ["HttpServer"]) ?? asKeyword(type, ["HttpFile"]));
+  return Boolean(asKeyword(service.type, HTTP_FILE_TYPES) ?? asKeyword(type, ["HttpFile"]));
 }
 
 /** Whether reading again after a crash does no harm. A legacy dataset holds the method itself. */

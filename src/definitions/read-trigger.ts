@@ -13,7 +13,7 @@ import { readRecurrence } from "./triggers/read-recurrence.ts";
 import { readWindows } from "./triggers/read-windows.ts";
 import { oneOf, TriggerSection, TEXT } from "./triggers/section.ts";
 
-const SUPPORTED_TYPES = [
+export const TRIGGER_TYPES = [
   "ScheduleTrigger",
   "TumblingWindowTrigger",
   "RerunTumblingWindowTrigger",
@@ -22,7 +22,7 @@ const SUPPORTED_TYPES = [
   "ChainingTrigger",
 ] as const;
 const UNSUPPORTED_TYPES = ["BlobTrigger"] as const;
-const ADF_TYPES = [...SUPPORTED_TYPES, ...UNSUPPORTED_TYPES];
+const ADF_TYPES = [...TRIGGER_TYPES, ...UNSUPPORTED_TYPES];
 
 type CommonKey = "name" | "place" | "runtimeState" | "pipelines" | "missing" | "annotations";
 type SettingsOf<T> = T extends Trigger ? Omit<T, CommonKey> : never;
@@ -38,7 +38,7 @@ export function readTrigger(
   const root = new TriggerSection(properties, place, problems);
   const settings = readSettings(root, overrides.scope);
   const state = root.optional("runtimeState", oneOf(["Started", "Stopped", "Disabled"]));
-  const pipelines = readPipelines(root, asKeyword(root.value("type"), SUPPORTED_TYPES));
+  const pipelines = readPipelines(root, asKeyword(root.value("type"), TRIGGER_TYPES));
   if (!settings || root.isFaulty) return { problems };
 
   const trigger: Trigger = {
@@ -57,9 +57,9 @@ function readSettings(
   root: TriggerSection,
   scopeOverride: string | undefined,
 ): SettingsOf<Trigger> | undefined {
-  const writtenType = root.required("type", { ...TEXT, expected: oneOf(SUPPORTED_TYPES).expected });
+  const writtenType = root.required("type", { ...TEXT, expected: oneOf(TRIGGER_TYPES).expected });
   if (writtenType === undefined) return undefined;
-  const type = asKeyword(writtenType, SUPPORTED_TYPES);
+  const type = asKeyword(writtenType, TRIGGER_TYPES);
   if (type === undefined) {
     reportOtherType(root, writtenType);
     return { type: "Other", writtenType };

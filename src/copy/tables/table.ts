@@ -69,7 +69,8 @@ export type TableDescriber = (attempt: Attempt) => Promise<readonly Column[] | u
 
 /** `settings` is the activity's source or sink. Reading them serves `validate` too, and contacts nothing. */
 export interface TableStore {
-  serves(dataset: DatasetView): boolean;
+  /** The linked service types it serves. */
+  types: readonly string[];
   source(dataset: DatasetView, settings: Section): TableSource;
   sink(dataset: DatasetView, settings: Section): TableSink;
   /** For GetMetadata and Validation. */

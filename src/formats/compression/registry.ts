@@ -33,7 +33,7 @@ const KINDS = {
     load: lazy(async () => (await import("./tar.ts")).tarGzip),
   },
 } satisfies Record<string, Kind>;
-const NAMES = Object.keys(KINDS) as (keyof typeof KINDS)[];
+export const COMPRESSIONS = Object.keys(KINDS) as (keyof typeof KINDS)[];
 
 /** zlib's numbers for ADF's levels. */
 const LEVELS = { Optimal: 6, Fastest: 1 };
@@ -73,8 +73,8 @@ export function readCompression(dataset: Section, user: Section): Compression | 
 function readKind(settings: Section, key: string): Kind | undefined {
   const written = asText(settings.text(key));
   if (written === undefined || asKeyword(written, ["none"])) return undefined;
-  const name = asKeyword(written, NAMES);
+  const name = asKeyword(written, COMPRESSIONS);
   if (name) return KINDS[name];
-  const fix = `Use one of ${NAMES.join(", ")}. To move the files still compressed, use Binary datasets with no compression.`;
+  const fix = `Use one of ${COMPRESSIONS.join(", ")}. To move the files still compressed, use Binary datasets with no compression.`;
   return settings.unsupported(key, "format:compression", `${written} compression`, fix);
 }

@@ -1,7 +1,6 @@
 import { isRepeatableMethod } from "../../../connectors/http/endpoint.ts";
 import { holderOf, REQUEST_KEYS } from "../../../connectors/http/request-settings.ts";
 import { Section } from "../../../connectors/section.ts";
-import { asKeyword } from "../../../definitions/fields.ts";
 import type { Codec, FormatSettings } from "../../../formats/format.ts";
 import { json } from "../../../formats/json/format.ts";
 import type { ValueObject } from "../../../values/value.ts";
@@ -23,7 +22,7 @@ const SINK_INTERVAL_MS = 10;
 const ROWS_PER_REQUEST = 10_000;
 
 export const rest: TableStore = {
-  serves: ({ service }) => asKeyword(service.type, ["RestService"]) !== undefined,
+  types: ["RestService"],
   source,
   sink,
 };

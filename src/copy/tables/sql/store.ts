@@ -1,4 +1,4 @@
-import { isSqlService } from "../../../connectors/sql/locate.ts";
+import { SQL_SERVICE_TYPES } from "../../../connectors/sql/locate.ts";
 import type { TableStore } from "../table.ts";
 import { missingTable, readTableName } from "./settings.ts";
 import { readSqlSink } from "./sink.ts";
@@ -6,7 +6,7 @@ import { readSqlSource } from "./source.ts";
 
 /** The type of a source or sink often disagrees with its dataset, and all take the same settings, so it is not consulted. */
 export const sql: TableStore = {
-  serves: ({ service }) => isSqlService(service.type),
+  types: SQL_SERVICE_TYPES,
   source: readSqlSource,
   sink: readSqlSink,
   describe(dataset) {
