@@ -116,6 +116,7 @@ it("sets malformed queue messages aside with their reasons, and takes the others
   expect(runs.map(({ parameters }) => parameters.file).sort()).toEqual(["a.csv", "b.csv"]);
   await until(async () => expect(await lengthOf("malformed-events")).toBe(0));
   const { value } = await app.api.get("/events/rejected");
+  expect((await app.api.get("/events?outcome=Rejected")).value).toHaveLength(value.length);
   const aside = (event: string, reason: string, isTruncated = false) =>
     expect.objectContaining({
       event: expect.stringContaining(event),
