@@ -37,7 +37,7 @@ for (let seed = first; seed <= last && summary.failed < MOST_FAILURES; seed += s
   if (flags.trace) console.log(stringifyJson(scenario));
   const outcome = await simulate(scenario, flags.trace ? console.log : undefined, sweep?.expected);
   await nextTurn();
-  summary.seeds++;
+  if (++summary.seeds % 1000 === 0) console.log(`${summary.seeds} done, up to seed ${seed}`);
   if (scenario.workload.mix.isSafe) summary.comparedWithFaultFree++;
   for (const name in totals) totals[name] += outcome.totals[name];
   const [failure] = [...outcome.failures, ...unhandled.splice(0)];

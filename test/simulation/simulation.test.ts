@@ -43,7 +43,7 @@ test(`${SEEDS} seeds keep every promise, and meet every kind of fault`, PATIENT,
 });
 
 test("one crash changes no result, at points spread over a rich workload", PATIENT, async () => {
-  const { seeds, crashes } = await simulate("--sweep", "--step", "97");
+  const { seeds, crashes } = await simulate("--sweep", "--step", "59");
   expect(seeds).toBeGreaterThan(20);
   expect(crashes).toBe(seeds);
 });
