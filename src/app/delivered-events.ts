@@ -1,5 +1,6 @@
 // What the Functions app does with a delivery from Event Grid, whether direct or through the queue.
 import { openAzureBackend } from "../backends/azure.ts";
+import { StateUnavailable } from "../backends/unavailable.ts";
 import type { Engine } from "../engine/engine.ts";
 import { messageOf } from "../values/errors.ts";
 import { MAX_JSON_DEPTH, parseUserJson, stringifyJson } from "../values/json.ts";
@@ -16,7 +17,7 @@ export async function takeDelivery(engine: Engine, delivered: unknown, log: Log)
 }
 
 /**
- * A message that has failed too often gets one more try, and is then set aside. If even that cannot be stored,
+ * A message that has failed too often gets one more try, and is then set aside. If storage is away,
  * the fault is not the message's, so it goes back in the queue: the host never clears the poison queue.
  */
 export async function takePoisoned(
@@ -29,6 +30,7 @@ export async function takePoisoned(
     const { engine } = await open();
     for (const event of eventsIn(delivered)) {
       await takeDelivery(engine, [event], log).catch(async (error: unknown) => {
+        if (error instanceof StateUnavailable) throw error;
         const reason = `Taking the event failed at every try: ${messageOf(error)}`;
         await engine.rejectedEvents.add(event, reason);
         logRejected(log, reason);

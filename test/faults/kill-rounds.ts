@@ -47,7 +47,7 @@ export async function killRounds({ open, workerCount, hasDatabase }: Plan) {
       async () => {
         const runs = (await runsSince(round)).filter(({ parameters }) => parameters.day === dayOf(round));
         expect(runs.filter(({ runEnd }) => runEnd === null).map(nameOf), `on ${dayOf(round)}`).toEqual([]);
-        expect(runs.map(nameOf).sort(), `on ${dayOf(round)}`).toHaveLength(workload.runsPerDay(hasDatabase));
+        expect(runs, `on ${dayOf(round)}, beside ${runs.map(nameOf).sort()}`).toHaveLength(workload.runsPerDay(hasDatabase));
       },
       SETTLE_MS,
       LOOK_EVERY_MS,

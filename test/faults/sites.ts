@@ -98,7 +98,7 @@ export async function functionsSite(resources: FactoryResources): Promise<Site> 
   // Event Grid sends an event until it is acknowledged.
   site.announce = (event) =>
     until(async () => {
-      const status = await site.workers.at(-1).sendEvents([event]);
+      const status = await site.workers.at(-1).sendEvents([{ ...event, eventTime: new Date(site.now()) }]);
       if (status !== 202) throw new Error(`The webhook gave ${status}.`);
     });
   return site;
