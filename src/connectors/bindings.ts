@@ -2,7 +2,7 @@ import { join, resolve } from "node:path";
 import { asText } from "../definitions/fields.ts";
 import type { Binding } from "../definitions/settings.ts";
 import { UserError } from "../values/errors.ts";
-import { dig, isObject, property, type Value } from "../values/value.ts";
+import { dig, isObject, property, type Value, type ValueObject } from "../values/value.ts";
 import type { ConnectionOptions, StoreTarget } from "./connector.ts";
 import { FolderStore } from "./folder/folder-store.ts";
 import { toDiskName } from "./folder/names.ts";
@@ -12,6 +12,24 @@ type SecretSources = Pick<ConnectionOptions, "settings" | "env">;
 
 export function bindingOf(serviceName: string, options: ConnectionOptions): Binding {
   return property(options.settings.linkedServices, serviceName) ?? {};
+}
+
+/** What a binding lays over its linked service's `typeProperties`. */
+export function overridesOf({ typeProperties, connectionString, url }: Binding): ValueObject {
+  return {
+    ...typeProperties,
+    ...(url !== undefined && { url }),
+    ...(connectionString !== undefined && { connectionString }),
+  };
+}
+
+/** `cause` completes "Linked service X ...". */
+export function needsConnectionString(serviceName: string, cause: string): never {
+  throw new UserError(
+    "BindingNeeded",
+    `Linked service "${serviceName}" ${cause}. Bind it in millrace.json, for example with ` +
+      `"linkedServices": { "${serviceName}": { "connectionString": { "env": "NAME" } } }.`,
+  );
 }
 
 /** The text of a string, a SecureString, an `{env}` or a Key Vault reference. */

@@ -2,6 +2,7 @@ import type { ResolvedLinkedService } from "../definitions/resolve.ts";
 import { required } from "../values/errors.ts";
 import type { Value } from "../values/value.ts";
 import { revealSecret } from "./bindings.ts";
+import { BoundedMap } from "./bounded-map.ts";
 import type { ConnectionOptions } from "./connector.ts";
 import type { FileStore } from "./file-store.ts";
 import { HttpClient } from "./http/client.ts";
@@ -10,9 +11,6 @@ import { findConnector } from "./registry.ts";
 import { SecretCache } from "./secret-cache.ts";
 import type { SqlDatabase } from "./sql/database.ts";
 import { Databases } from "./sql/locate.ts";
-
-/** A linked service with parameters can point at any number of places. */
-const MAX_CACHED_STORES = 256;
 
 /** The API of the factory that is running, in this process. */
 export interface OwnApi {
@@ -36,7 +34,7 @@ export interface Connections {
 }
 
 export function createConnections(options: ConnectionOptions): Connections {
-  const stores = new Map<string, FileStore>();
+  const stores = new BoundedMap<FileStore>();
   const http = new HttpClient(options);
   const secrets = new SecretCache(http);
   const databases = new Databases(options);
@@ -47,7 +45,6 @@ export function createConnections(options: ConnectionOptions): Connections {
       const opened = stores.get(target.key) ?? (await target.open());
       // Of activities that start together, the first to have it open shares its store.
       const store = stores.get(target.key) ?? opened;
-      if (stores.size >= MAX_CACHED_STORES) stores.clear();
       stores.set(target.key, store);
       return store;
     },

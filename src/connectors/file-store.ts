@@ -17,7 +17,7 @@ export interface FileEntry {
   isBare?: boolean;
 }
 
-export interface FolderEntry {
+interface FolderEntry {
   kind: "folder";
   path: string;
   modifiedMs?: number;

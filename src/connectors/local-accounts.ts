@@ -9,7 +9,6 @@ import { findConnector } from "./registry.ts";
 
 export { localAccountFolder };
 export { versionOf } from "./folder/folder-store.ts";
-export { blobNameOf } from "./folder/names.ts";
 
 type Places = Pick<ConnectionOptions, "home" | "env"> & Partial<Pick<ConnectionOptions, "mode">>;
 
@@ -34,7 +33,7 @@ export function storageServices(factory: Factory, options: Places): StorageServi
     });
 }
 
-export interface LocalAccount {
+interface LocalAccount {
   /** In lower case. */
   account: string;
   /** Its subfolders are the containers. */

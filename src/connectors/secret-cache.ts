@@ -1,14 +1,13 @@
-import { asText } from "../definitions/fields.ts";
 import { stringifyJson } from "../values/json.ts";
-import { dig, property, type Value } from "../values/value.ts";
+import type { Value } from "../values/value.ts";
 import { revealSecret } from "./bindings.ts";
+import { BoundedMap } from "./bounded-map.ts";
 import type { Reveal, StoreSecrets } from "./connector.ts";
 import type { HttpClient } from "./http/client.ts";
-import { readFromVault, type VaultAccess } from "./http/key-vault.ts";
+import { readFromVault, secretInVault, type VaultAccess } from "./http/key-vault.ts";
 
 /** A rotated secret is in use after this long, even if the old one still works. */
 const MAX_AGE_MS = 5 * 60_000;
-const MAX_CACHED_SECRETS = 256;
 
 interface Reading {
   text: Promise<string | undefined>;
@@ -18,7 +17,7 @@ interface Reading {
 /** What vaults gave for stores' sign-ins. It is kept in memory only. */
 export class SecretCache {
   readonly #http: HttpClient;
-  readonly #readings = new Map<string, Reading>();
+  readonly #readings = new BoundedMap<Reading>();
 
   constructor(http: HttpClient) {
     this.#http = http;
@@ -44,8 +43,14 @@ export class SecretCache {
     access: VaultAccess,
     maxAgeMs: number,
   ): Promise<string | undefined> {
-    const key = this.#keyOf(reference, access);
-    if (key === undefined) return undefined;
+    const secret = secretInVault(reference, this.#http.options, access);
+    if (!secret) return undefined;
+    const key = stringifyJson([
+      secret.service.name,
+      secret.service.typeProperties,
+      secret.name,
+      secret.version ?? null,
+    ]);
     const known = this.#readings.get(key);
     if (known && Date.now() - known.startedAtMs < maxAgeMs) {
       // A reading that another activity began ends when that one is cancelled.
@@ -53,17 +58,7 @@ export class SecretCache {
       if (text !== undefined) return text;
     }
     const text = readFromVault(reference, this.#http, access);
-    if (this.#readings.size >= MAX_CACHED_SECRETS) this.#readings.clear();
     this.#readings.set(key, { text, startedAtMs: Date.now() });
     return text;
-  }
-
-  /** Undefined where no vault is asked. */
-  #keyOf(reference: Value | undefined, access: VaultAccess): string | undefined {
-    const [name, store] = [asText(dig(reference, "secretName")), dig(reference, "store")];
-    if (name === undefined || store === undefined) return undefined;
-    if (property(this.#http.options.settings.secrets, name) !== undefined) return undefined;
-    const vault = access.linkedService(store);
-    return stringifyJson([vault.name, vault.typeProperties, name, dig(reference, "secretVersion") ?? null]);
   }
 }

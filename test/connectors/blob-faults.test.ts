@@ -13,7 +13,7 @@ const CONTENT = randomBytes(300_000);
 
 test("throttling is waited out, for as long as Retry-After says", async () => {
   const file = await account.put("abc");
-  const until = new Date(Math.ceil(Date.now() / 1000 + 2) * 1000);
+  const until = new Date(Math.ceil(Date.now() / 1000 + 1) * 1000);
   const { store, requests } = await through((_, nth) => {
     if (nth < 2) return [BUSY, { status: 500, code: "OperationTimedOut" }][nth];
     if (nth === 2) return { status: 429, headers: { "Retry-After": "1" } };
@@ -69,7 +69,7 @@ test.each([
 
 test("a silent service and a stalled body are tried again", async () => {
   const file = await account.put(CONTENT);
-  const { store } = await through(inTurn({ isSilent: true }, { stallAt: 0 }, { stallAt: 70_000 }), 1000);
+  const { store } = await through(inTurn({ isSilent: true }, { stallAt: 0 }, { stallAt: 70_000 }), 400);
   expect((await buffer(store.read(file, signal))).equals(CONTENT)).toBe(true);
   const silent = await through(() => ({ isSilent: true }), 20);
   await expect(silent.store.stat(file.path, signal)).rejects.toThrow("no answer came");

@@ -67,18 +67,16 @@ test("millrace.json wins, and an unbound local run uses the folder", async () =>
   expect(vault.requests).toEqual([]);
 });
 
-test("a busy vault is worth a retry, and its failure is not kept", async () => {
+test("a busy vault is asked again, then is worth an activity's retry, and its failure is not kept", async () => {
   const vault = await mockServer(
     { status: 404 },
-    { status: 429 },
-    { status: 503 },
+    ...[429, 500, 502, 503, 503, 429].map((status) => ({ status, headers: { "Retry-After": "0" } })),
     holding(account.connectionString),
   );
   const open = opener(vault.url);
   const failure = () => open().catch((error) => [error.code, isIncurable(error, true)]);
-  expect([await failure(), await failure(), await failure()]).toEqual([
+  expect([await failure(), await failure()]).toEqual([
     ["SecretNotSupplied", true],
-    ["VaultUnavailable", false],
     ["VaultUnavailable", false],
   ]);
   expect(await (await open()).stat("box", signal)).toMatchObject({ kind: "folder" });

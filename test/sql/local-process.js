@@ -6,9 +6,10 @@ const [file, mode] = process.argv.slice(2);
 const database = openLocalDatabase(file);
 const { signal } = new AbortController();
 
+// More than DuckDB's row group, so that rows reach the file before the commit.
 async function* rowsFor(columns) {
   const builder = new BatchBuilder(columns, String);
-  for (let id = 1; id <= 200_000; id++) {
+  for (let id = 1; id <= 130_000; id++) {
     builder.add([String(id)], id);
     if (builder.isFull) yield builder.take();
   }

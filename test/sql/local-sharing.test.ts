@@ -23,7 +23,7 @@ async function withOtherProcess(mode: string) {
 
 test.for([
   ["before the commit", "1,0"],
-  ["after the commit", "200000,1"],
+  ["after the commit", "130000,1"],
 ])("waits for another process, whose load is whole or absent if it is killed %s", async ([mode, result]) => {
   const { database, shown, child } = await withOtherProcess(mode);
   await expect(execute(database, "SELECT 1", AbortSignal.timeout(200))).rejects.toThrow("aborted");
@@ -40,7 +40,7 @@ test("a process can exit in the middle of a query, with its own status if DuckDB
 test("a process that crashes in the middle of a query ends, says why, and loses nothing", async () => {
   const { shown, child } = await withOtherProcess("crash");
   expect(await text(child.stderr)).toContain("Something broke");
-  expect(await shown("SELECT COUNT(*) FROM T")).toBe("200000");
+  expect(await shown("SELECT COUNT(*) FROM T")).toBe("130000");
 });
 
 test("two paths to one new file share it", async () => {

@@ -86,7 +86,8 @@ test.for([
   ["DECLARE @n int\nGO\nSELECT @n", "137"],
   [
     "INSERT Cities VALUES ('OSLO ', 1, 1)",
-    "2627: Violation of PRIMARY KEY constraint 'PK_Cities'. Cannot insert duplicate key in object 'dbo.Cities'. The duplicate key value is (OSLO ).",
+    "2627: Violation of PRIMARY KEY constraint 'PK_Cities'. " +
+      "Cannot insert duplicate key in object 'dbo.Cities'. The duplicate key value is (OSLO ).",
   ],
   ["INSERT Cities VALUES ('Rome', 1, NULL)", "2627: Violation of UNIQUE KEY"],
   ["UPDATE Cities SET Name = 'x'", "2627"],

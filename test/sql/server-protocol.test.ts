@@ -182,7 +182,7 @@ describe("commands", () => {
 
   test("hold the server back while rows are not taken", async () => {
     const block = row(nvarchar("x".repeat(120))).repeat(1000);
-    const BLOCKS = 400;
+    const BLOCKS = 200;
     let sent = 0;
     async function flood({ socket }: Received) {
       sendPackets(socket, columns(["v", NVARCHAR]), { isLast: false });

@@ -1,7 +1,6 @@
 import type { ResolvedLinkedService } from "../../definitions/resolve.ts";
-import type { Binding } from "../../definitions/settings.ts";
 import { dig, setProperty, type Value, type ValueObject } from "../../values/value.ts";
-import { bindingOf, boundFolder, localAccountFolder } from "../bindings.ts";
+import { bindingOf, boundFolder, localAccountFolder, overridesOf } from "../bindings.ts";
 import type { ConnectionOptions } from "../connector.ts";
 
 /** The properties that say where an account is. */
@@ -50,14 +49,6 @@ export function boundProperties(service: ResolvedLinkedService, options: Connect
     if (!displaced.includes(key.toLowerCase())) setProperty(overrides, key, value);
   }
   return overrides;
-}
-
-function overridesOf({ typeProperties, connectionString, url }: Binding): ValueObject {
-  return {
-    ...typeProperties,
-    ...(url !== undefined && { url }),
-    ...(connectionString !== undefined && { connectionString }),
-  };
 }
 
 function setsAny(properties: ValueObject, keys: string[]): boolean {

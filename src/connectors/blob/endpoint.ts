@@ -1,9 +1,9 @@
 // Every request to an account goes through here. The SDK's own retries are off: they ignore Retry-After,
 // wait for ever on a silent connection, and would publish a file long after its lease was confirmed.
 import { setMaxListeners } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { BlobServiceClient, BlockBlobClient, ContainerClient } from "@azure/storage-blob";
 import { UserError } from "../../values/errors.ts";
+import { pause } from "../http/retries.ts";
 import { insidePrefix, joinPath } from "../paths.ts";
 import { isRefusedSignIn, RequestFailure, requestFailure, serviceCodeOf } from "./failures.ts";
 
@@ -109,7 +109,7 @@ export class Endpoint {
     const backoffMs = Math.min((this.#options.firstBackoffMs ?? 250) * 2 ** (tries - 1), MAX_BACKOFF_MS);
     // Requests that were refused together should not come back together.
     const waitMs = Math.min(retryAfterMs, MAX_RETRY_AFTER_MS) + backoffMs * (0.5 + Math.random());
-    await sleep(waitMs, undefined, { signal }).catch(() => signal.throwIfAborted());
+    await pause(waitMs, signal);
   }
 
   async #tryOnce<T>(request: Request, call: (abortSignal: AbortSignal) => Promise<T>): Promise<T> {

@@ -1,5 +1,7 @@
 import { RestError } from "@azure/storage-blob";
 import { UserError } from "../../values/errors.ts";
+import { retryAfterMs } from "../http/headers.ts";
+import { PASSING_STATUSES } from "../http/retries.ts";
 import { signInFailure } from "../identity.ts";
 
 const ADVICE: Record<number, string> = {
@@ -8,7 +10,6 @@ const ADVICE: Record<number, string> = {
   403: "Check the key or signature, the account's firewall, and that the identity has a Storage Blob Data role.",
   503: "The account is busy. Lower parallelCopies, or give the activity a retry.",
 };
-const BUSY_STATUSES = [408, 429, 500, 502, 503, 504];
 const BUSY_SOURCE = /^(?:InternalError|OperationTimedOut|ServerBusy)$/;
 const REFUSED_NAME = /^(?:InvalidUri|InvalidResourceName|OutOfRangeInput|PathConflict)$/;
 
@@ -65,12 +66,11 @@ export function requestFailure(error: unknown, action: string, address: string):
 
 function answerOf({ response, code }: RestError, status: number): Answer {
   const header = (name: string): string | undefined => response?.headers.get(name);
-  const after = header("retry-after") ?? "";
-  const waitMs = /^\d+$/.test(after) ? Number(after) * 1000 : Date.parse(after) - Date.now();
   return {
     status,
     serviceCode: header("x-ms-error-code") ?? code,
-    retryAfterMs: waitMs > 0 ? waitMs : undefined,
-    mayPass: BUSY_STATUSES.includes(status) || BUSY_SOURCE.test(header("x-ms-copy-source-error-code") ?? ""),
+    retryAfterMs: Math.max(retryAfterMs(response?.headers.toJSON() ?? {}, Date.now()) ?? 0, 0),
+    mayPass:
+      PASSING_STATUSES.includes(status) || BUSY_SOURCE.test(header("x-ms-copy-source-error-code") ?? ""),
   };
 }

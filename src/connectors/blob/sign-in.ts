@@ -1,8 +1,8 @@
 import { isIP } from "node:net";
 import { asKeyword, asText } from "../../definitions/fields.ts";
 import type { ResolvedLinkedService } from "../../definitions/resolve.ts";
-import { UserError } from "../../values/errors.ts";
 import { dig } from "../../values/value.ts";
+import { needsConnectionString } from "../bindings.ts";
 import type { ConnectionOptions, Reveal } from "../connector.ts";
 import { ADDRESS_KEYS, boundProperties } from "./account.ts";
 
@@ -24,13 +24,7 @@ export async function signInFor(
 ): Promise<SignIn> {
   const properties = boundProperties(service, options);
   const text: Lookup = async (key) => asText(await reveal(dig(properties, key)))?.trim();
-  const refuse = (cause: string): never => {
-    throw new UserError(
-      "BindingNeeded",
-      `Linked service "${service.name}" ${cause}. Bind it in millrace.json, for example with ` +
-        `"linkedServices": { "${service.name}": { "connectionString": { "env": "NAME" } } }.`,
-    );
-  };
+  const refuse = (cause: string): never => needsConnectionString(service.name, cause);
   const isEncrypted = asText(dig(properties, "encryptedCredential")) !== undefined;
   const refuseForNoSecret = (): never =>
     refuse(

@@ -1,10 +1,8 @@
 import {
   closeSync,
   constants,
-  existsSync,
   fstatSync,
   openSync,
-  realpathSync,
   statSync,
   unlinkSync,
   type BigIntStats,
@@ -32,6 +30,7 @@ import {
 } from "../file-store.ts";
 import { insidePrefix, joinPath, nameOf, parentOf } from "../paths.ts";
 import { errorCodeOf, removeAbandonedFiles, writeAtomically } from "./atomic-write.ts";
+import { confined, linkRefused, resolveLinks } from "./links.ts";
 import { blobNameOf, toDiskName } from "./names.ts";
 import { readRange } from "./read-range.ts";
 
@@ -67,7 +66,7 @@ export class FolderStore implements FileStore {
     try {
       const diskPath = this.#onDisk(path);
       const stats = statIfPresent(diskPath);
-      if (stats) this.#confine(diskPath);
+      if (stats) confined(diskPath, this.#root);
       return entryOf(path, stats);
     } catch (error) {
       throw this.#explain(error, "read", path);
@@ -76,7 +75,7 @@ export class FolderStore implements FileStore {
 
   async *list(folder: string, options: ListOptions): AsyncGenerator<Entry> {
     try {
-      const diskFolder = this.#confine(this.#onDisk(folder));
+      const diskFolder = this.#confined(folder);
       for (const [index, child] of (await childrenOf(diskFolder)).entries()) {
         if (index % STATS_PER_TURN === 0) await nextTurn();
         options.signal.throwIfAborted();
@@ -121,10 +120,7 @@ export class FolderStore implements FileStore {
     let descriptor: number | undefined;
     try {
       // Opening a pipe that has taken the file's place would otherwise wait for ever.
-      descriptor = openSync(
-        this.#confine(this.#onDisk(file.path)),
-        constants.O_RDONLY | constants.O_NONBLOCK,
-      );
+      descriptor = openSync(this.#confined(file.path), constants.O_RDONLY | constants.O_NONBLOCK);
       const before = fstatSync(descriptor, { bigint: true });
       if (versionOf(before) !== file.version) throw fileChanged(this.address(file.path));
       const end = Math.min(range?.end ?? Infinity, Number(before.size));
@@ -176,7 +172,7 @@ export class FolderStore implements FileStore {
 
   async deleteEmptyFolder(path: string): Promise<void> {
     try {
-      const diskPath = this.#confine(this.#onDisk(path));
+      const diskPath = this.#confined(path);
       await removeAbandonedFiles(diskPath);
       await rmdir(diskPath);
     } catch (error) {
@@ -200,16 +196,13 @@ export class FolderStore implements FileStore {
     return join(this.#root, ...names.map((name) => toDiskName(name)));
   }
 
-  /** Gives the path back unless a link leads it out of the root. */
-  #confine(diskPath: string): string {
-    const real = resolveLinks(diskPath);
-    if (isWithin(real, this.#root) || isWithin(real, resolveLinks(this.#root))) return diskPath;
-    throw linkRefused(diskPath, `leads through a link out of ${this.#root}`);
+  #confined(path: string): string {
+    return confined(this.#onDisk(path), this.#root);
   }
 
   /** Replacing or deleting a link does not touch what it points to, so only the folder matters. */
   #confineFolderOf(path: string): string {
-    return join(this.#confine(this.#onDisk(parentOf(path))), toDiskName(joinPath(nameOf(path))));
+    return join(this.#confined(parentOf(path)), toDiskName(joinPath(nameOf(path))));
   }
 
   /** Now and then rather than at every write, which would make a many-file copy quadratic. */
@@ -307,27 +300,4 @@ function childrenOf(diskFolder: string): Promise<Dirent[]> {
     if (isAbsence(error)) return [];
     throw error;
   });
-}
-
-/** Follows links as far as the path exists. */
-function resolveLinks(diskPath: string): string {
-  try {
-    // Asking first is much cheaper than the error for each file that is yet to be written.
-    if (existsSync(diskPath)) return realpathSync.native(diskPath);
-  } catch {
-    // It has just gone, or is on a drive that cannot resolve links.
-  }
-  const parent = dirname(diskPath);
-  return parent === diskPath ? diskPath : join(resolveLinks(parent), basename(diskPath));
-}
-
-function isWithin(diskPath: string, folder: string): boolean {
-  return diskPath === folder || diskPath.startsWith(folder.endsWith(sep) ? folder : folder + sep);
-}
-
-function linkRefused(diskPath: string, reason: string): UserError {
-  return new UserError(
-    "InvalidPath",
-    `${diskPath} ${reason}. Remove the link, or bind the linked service to the real folder in millrace.json.`,
-  );
 }

@@ -96,10 +96,10 @@ export class Endpoint {
     signal.throwIfAborted();
     const quoted = withoutSecrets(text, call, reply.url, credentials.secrets);
     const advice = this.#adviceFor(reply, credentials.token);
+    const asked = `${reply.becameGet ? `After the ${method}, GET` : method} ${shown(reply.url)}`;
     throw new DataError(
       reply.status === 404 && method === "GET" ? "FileNotFound" : "HttpStatusFailed",
-      (data) =>
-        `${reply.becameGet ? `After the ${method}, GET` : method} ${shown(reply.url)} answered ${reply.status}.${advice}${quoted && ` It said: ${data(quoted)}`}`,
+      (data) => `${asked} answered ${reply.status}.${advice}${quoted && ` It said: ${data(quoted)}`}`,
     );
   }
 

@@ -6,6 +6,7 @@ import { dig, property, type Value } from "../../values/value.ts";
 import type { ConnectionOptions } from "../connector.ts";
 import { below, locateService, serviceBinding, tryLocate } from "./addresses.ts";
 import type { HttpClient } from "./client.ts";
+import { withRetries } from "./retries.ts";
 
 const API_VERSION = "7.4";
 const TIMEOUT_MS = 60_000;
@@ -19,25 +20,34 @@ export interface VaultAccess {
 }
 
 /** Undefined for a value that is no Key Vault reference, or that `secrets` in millrace.json has to answer. */
-export async function readFromVault(
+export function secretInVault(
   reference: Value | undefined,
-  http: HttpClient,
+  options: ConnectionOptions,
   access: VaultAccess,
-): Promise<string | undefined> {
-  const { options } = http;
-  const { signal } = access;
+): { service: ResolvedLinkedService; name: string; version?: string } | undefined {
   const name = asText(dig(reference, "secretName"));
   const store = dig(reference, "store");
   if (name === undefined || store === undefined || hasStandIn(name, options)) return undefined;
   const service = access.linkedService(store);
   if (options.mode === "local" && !serviceBinding(service, "baseUrl", options)) return undefined;
+  return { service, name, version: asText(dig(reference, "secretVersion")) };
+}
 
-  const vault = locateService(service, "baseUrl", options);
-  const version = asText(dig(reference, "secretVersion"));
+/** Undefined where `secretInVault` is. */
+export async function readFromVault(
+  reference: Value | undefined,
+  http: HttpClient,
+  access: VaultAccess,
+): Promise<string | undefined> {
+  const { signal } = access;
+  const wanted = secretInVault(reference, http.options, access);
+  if (!wanted) return undefined;
+  const { service, name, version } = wanted;
+  const vault = locateService(service, "baseUrl", http.options);
   const path = [name, version]
     .flatMap((step) => (step === undefined ? [] : encodeURIComponent(step)))
     .join("/");
-  const { status, text } = await http.send({
+  const request = {
     method: "GET",
     address: { ...vault, url: below(vault.url, `secrets/${path}?api-version=${API_VERSION}`) },
     headers: {},
@@ -47,7 +57,8 @@ export async function readFromVault(
     ),
     timeoutMs: TIMEOUT_MS,
     signal,
-  });
+  };
+  const { status, text } = await withRetries(true, { signal, now: Date.now }, () => http.send(request));
   const secret = dig(parseJsonObject(text), "value");
   if (status === 200 && typeof secret === "string") return secret;
   if (status === 408 || status === 429 || status >= 500) {

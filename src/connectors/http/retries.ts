@@ -8,7 +8,7 @@ const FIRST_PAUSE_MS = 250;
 const MAX_PAUSE_MS = 15 * 60_000;
 /** With these, the server says that it did nothing. */
 const REFUSALS = [429, 503];
-const PASSING_FAULTS = [...REFUSALS, 408, 500, 502, 504];
+export const PASSING_STATUSES = [...REFUSALS, 408, 500, 502, 504];
 
 interface Clock {
   now(): number;
@@ -41,7 +41,7 @@ export async function withRetries<T extends ReplyHead & { discard?(): void }>(
       const reply = await send();
       pauseMs = retryAfterMs(reply.headers, clock.now()) ?? pauseMs;
       const mayPass = isRepeatable
-        ? PASSING_FAULTS.includes(reply.status)
+        ? PASSING_STATUSES.includes(reply.status)
         : REFUSALS.includes(reply.status) && !reply.becameGet;
       if (!mayPass || tries === MAX_TRIES || pauseMs > MAX_PAUSE_MS) return reply;
       reply.discard?.();

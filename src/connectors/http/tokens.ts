@@ -1,5 +1,6 @@
 import type { AccessToken } from "@azure/identity";
 import { required, UserError } from "../../values/errors.ts";
+import { BoundedMap } from "../bounded-map.ts";
 import type { ConnectionOptions } from "../connector.ts";
 import { credentialFor, signInFailure, type ServicePrincipal } from "../identity.ts";
 
@@ -8,12 +9,11 @@ export const LOCAL_TOKEN = "millrace-local";
 
 /** Longer than a request takes. */
 const MIN_REMAINING_MS = 10 * 60_000;
-const MAX_CACHED_TOKENS = 256;
 
 /** Entra tokens, kept until they near their end. */
 export class Tokens {
   readonly #options: ConnectionOptions;
-  readonly #cached = new Map<string, AccessToken>();
+  readonly #cached = new BoundedMap<AccessToken>();
 
   constructor(options: ConnectionOptions) {
     this.#options = options;
@@ -35,7 +35,6 @@ export class Tokens {
     try {
       const credential = await credentialFor(principal, this.#options);
       const fresh = required((await credential.getToken(scope, { abortSignal })) ?? undefined, "the token");
-      if (this.#cached.size >= MAX_CACHED_TOKENS) this.#cached.clear();
       this.#cached.set(key, fresh);
       return fresh.token;
     } catch (error) {

@@ -6,7 +6,7 @@ import { pipeline, type Readable } from "node:stream";
 import { UserError } from "../../values/errors.ts";
 import { findKey, property, setProperty } from "../../values/value.ts";
 
-export const MAX_REPLY_MB = 16;
+const MAX_REPLY_MB = 16;
 const MAX_HEADER_BYTES = 64 * 1024;
 /** They follow from the body, and a wrong one would let the body pose as a second request. */
 const FRAMING_HEADER = /^(?:content-length|transfer-encoding)$/i;
@@ -14,7 +14,7 @@ const FRAMING_HEADER = /^(?:content-length|transfer-encoding)$/i;
 /** Names keep their case, so read one with `property`. */
 export type HttpHeaders = Record<string, string>;
 
-export interface Tls {
+interface Tls {
   pfx?: Buffer;
   passphrase?: string;
   rejectUnauthorized?: boolean;

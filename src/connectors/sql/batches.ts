@@ -1,5 +1,6 @@
 // T-SQL as tokens, and its division into batches.
 import { UserError } from "../../values/errors.ts";
+import { SQL_ERROR } from "./errors.ts";
 
 export interface Token {
   /** A "name" is in brackets or double quotes. "unclosed" is a string, name or comment that never ends. */
@@ -91,7 +92,7 @@ export function splitBatches(sql: string): string[] {
     if (typeof rest === "string") {
       const repeats = Number(/\d+/.exec(rest)?.[0] ?? 1);
       if (repeats > MAX_BATCH_REPEATS) {
-        throw new UserError("SqlError", `GO repeats a batch at most ${MAX_BATCH_REPEATS} times.`);
+        throw new UserError(SQL_ERROR, `GO repeats a batch at most ${MAX_BATCH_REPEATS} times.`);
       }
       if (lastEnd > batchStart)
         batches.push(...Array<string>(repeats).fill(sql.slice(batchStart, token.start)));

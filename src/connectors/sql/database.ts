@@ -18,6 +18,9 @@ export interface SqlParameter {
   isOutput?: boolean;
 }
 
+/** A timer counts no further, so a longer time-out is none. */
+export const MAX_TIMEOUT_MS = 2 ** 31 - 1;
+
 export const ISOLATION_LEVELS = [
   "ReadCommitted",
   "ReadUncommitted",
@@ -61,6 +64,9 @@ export type LoadTarget =
       tableParameter: string;
       parameters: readonly SqlParameter[];
     };
+
+export type TableTarget = Exclude<LoadTarget, { kind: "procedure" }>;
+export type ProcedureTarget = Extract<LoadTarget, { kind: "procedure" }>;
 
 export interface Load {
   target: LoadTarget;

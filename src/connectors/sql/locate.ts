@@ -4,16 +4,15 @@ import { asKeyword } from "../../definitions/fields.ts";
 import type { ResolvedLinkedService } from "../../definitions/resolve.ts";
 import { UserError } from "../../values/errors.ts";
 import { dig } from "../../values/value.ts";
-import { bindingOf, revealSecret } from "../bindings.ts";
+import { bindingOf, overridesOf, revealSecret } from "../bindings.ts";
+import { BoundedMap } from "../bounded-map.ts";
 import type { ConnectionOptions, StoreSecrets } from "../connector.ts";
 import { toDiskName } from "../folder/names.ts";
 import type { SqlDatabase } from "./database.ts";
 import { formatServerAddress, parseServerAddress } from "./server/connection-string.ts";
-import { inlineProperties, inlineText, overridesOf } from "./server/properties.ts";
+import { inlineProperties, inlineText } from "./server/properties.ts";
 
 export const SQL_SERVICE_TYPES = ["AzureSqlDatabase", "SqlServer", "AzureSqlMI", "AzureSqlDW"];
-
-const MAX_CACHED_DATABASES = 256;
 
 export function isSqlService(type: string): boolean {
   return asKeyword(type, SQL_SERVICE_TYPES) !== undefined;
@@ -62,7 +61,7 @@ export function localDatabaseFile(
 /** Linked services that sign in to one database in one way share its connections. */
 export class Databases {
   readonly #options: ConnectionOptions;
-  readonly #servers = new Map<string, SqlDatabase>();
+  readonly #servers = new BoundedMap<SqlDatabase>();
 
   constructor(options: ConnectionOptions) {
     this.#options = options;
@@ -77,7 +76,6 @@ export class Databases {
     const { openServerDatabase } = await import("./server/database.ts");
     const key = JSON.stringify(settings);
     const database = this.#servers.get(key) ?? openServerDatabase(settings, this.#options);
-    if (this.#servers.size >= MAX_CACHED_DATABASES) this.#servers.clear();
     this.#servers.set(key, database);
     return database;
   }

@@ -1,7 +1,6 @@
 import { DataError, type Wording } from "../../../rows/data-error.ts";
 import { UserError } from "../../../values/errors.ts";
-
-export const SQL_ERROR = "SqlError";
+import { SQL_ERROR } from "../errors.ts";
 
 /** With the number and the message that SQL Server gives. */
 export function sqlError(number: number, message: string): UserError {

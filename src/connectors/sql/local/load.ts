@@ -1,12 +1,12 @@
 // A Copy's rows into a table or a procedure, in one transaction.
 import type { SkipRow } from "../../../rows/batch.ts";
-import { UserError } from "../../../values/errors.ts";
 import type { WriteGuard } from "../../file-store.ts";
-import type { Load, LoadTarget } from "../database.ts";
+import type { Load, ProcedureTarget, TableTarget } from "../database.ts";
+import { keyNotFilled, noUpsertKeys } from "../errors.ts";
 import { displayName } from "../names.ts";
 import { columnIndex, find, primaryKey, type Table, type TableShape } from "./catalog.ts";
 import { argumentsFor, frameWith, unfinishedTransaction } from "./commands.ts";
-import { SQL_ERROR, sqlError } from "./errors.ts";
+import { sqlError } from "./errors.ts";
 import {
   columnAt,
   columnsOf,
@@ -28,9 +28,6 @@ import { callProcedure } from "./statements/procedures.ts";
 import type { Output } from "./statements/statement.ts";
 import { equalityKey, type Operand } from "./values/operands.ts";
 import { duplicateKey, insertRelation, updateRows, type Assignments } from "./writing.ts";
-
-type TableTarget = Exclude<LoadTarget, { kind: "procedure" }>;
-type ProcedureTarget = Extract<LoadTarget, { kind: "procedure" }>;
 
 const MAY_CHANGE_TABLES = /\b(?:CREATE|DROP|EXEC|EXECUTE|INTO)\b/i;
 
@@ -81,10 +78,7 @@ function pairUp(
   const pairs = key.map((index) => {
     const [value, own] = [values.get(index), columnAt(held, index)];
     if (value) return { value, match: `${equalityKey(value)} IS NOT DISTINCT FROM ${equalityKey(own)}` };
-    throw new UserError(
-      SQL_ERROR,
-      `The rows have no column for the key "${own.name}" of ${displayName(table)}.`,
-    );
+    throw keyNotFilled(table, own.name ?? "");
   });
   const matches = pairs.map(({ match }) => match).join(" AND ");
   return { staged, held, values, keys: pairs.map(({ value }) => value), matches };
@@ -99,11 +93,7 @@ function isRepeat(staged: Source, keys: Operand[], kept: "min" | "max"): string 
 async function upsert(scope: Scope, table: Table, stage: Stage, keyNames: readonly string[]): Promise<void> {
   const key =
     keyNames.length > 0 ? keyNames.map((name) => columnIndex(table, name)) : primaryKey(table)?.columns;
-  if (!key)
-    throw new UserError(
-      SQL_ERROR,
-      `${displayName(table)} has no primary key. Name the keys in upsertSettings.`,
-    );
+  if (!key) throw noUpsertKeys(table);
   const { staged, held, values, keys, matches } = pairUp(table, stage, key);
   await scope.frame.session.execute(`DELETE FROM ${fromSql(staged)} WHERE ${isRepeat(staged, keys, "max")}`);
   const changes = new Map(

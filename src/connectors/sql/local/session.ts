@@ -2,8 +2,10 @@
 import type { DuckDBConnection, DuckDBDataChunk, DuckDBPreparedStatement } from "@duckdb/node-api";
 import type { RowBatch } from "../../../rows/batch.ts";
 import { messageOf, required, UserError } from "../../../values/errors.ts";
+import { MAX_TIMEOUT_MS } from "../database.ts";
+import { SQL_ERROR } from "../errors.ts";
 import { encodeEntry, keyOf, type Catalog, type Entry, type RowSize } from "./catalog.ts";
-import { BIND_A_SERVER, SQL_ERROR, overflow, sqlError } from "./errors.ts";
+import { BIND_A_SERVER, overflow, sqlError } from "./errors.ts";
 import { INTERRUPT_EVERY_MS, stopAtExit } from "./exit.ts";
 import { CATALOG_TABLE, holdFile, rowsChangedBy, type HeldFile } from "./file.ts";
 import { batchesIn, packedSelect, rowAt, type Row } from "./results.ts";
@@ -12,7 +14,6 @@ import { LONG_TEXT } from "./values/families.ts";
 import { divideByZero } from "./values/numbers.ts";
 import { constant, type Operand } from "./values/operands.ts";
 
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const INTEGER_NAMES: Record<string, string> = {
   UINT8: "tinyint",
   INT16: "smallint",
@@ -88,7 +89,7 @@ export class Session {
   /** From now on, in place of any earlier limit. */
   limitTime(timeoutMs: number | undefined): void {
     clearTimeout(this.#timer);
-    if (!timeoutMs || timeoutMs > LONGEST_TIMER_MS) return;
+    if (!timeoutMs || timeoutMs > MAX_TIMEOUT_MS) return;
     const message = `The SQL command timed out after ${timeoutMs / 1000} seconds.`;
     this.#timer = setTimeout(() => this.#timeOut.abort(new UserError("SqlTimeout", message)), timeoutMs);
   }

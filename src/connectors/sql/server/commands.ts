@@ -1,6 +1,7 @@
 import { UserError } from "../../../values/errors.ts";
 import { splitBatches, tokenize } from "../batches.ts";
 import type { SqlCommand, SqlEvent, SqlParameter } from "../database.ts";
+import { SQL_ERROR } from "../errors.ts";
 import type { Session } from "./session.ts";
 import { procedureRequest, textRequest, type Request } from "./tds/requests.ts";
 
@@ -44,7 +45,7 @@ export async function* runCommand(session: Session, command: SqlCommand): AsyncG
   }
   if (session.hasTransaction) {
     throw new UserError(
-      "SqlError",
+      SQL_ERROR,
       "The command began a transaction and did not commit it, so its work was rolled back.",
     );
   }

@@ -3,7 +3,8 @@ import type { Column } from "../../../rows/batch.ts";
 import { required, UserError } from "../../../values/errors.ts";
 import type { WriteGuard } from "../../file-store.ts";
 import { splitBatches, tokenize } from "../batches.ts";
-import type { Load, LoadTarget } from "../database.ts";
+import type { Load, ProcedureTarget, TableTarget } from "../database.ts";
+import { SQL_ERROR } from "../errors.ts";
 import { displayName, quoteIdentifier, quoteName } from "../names.ts";
 import { declarationFor } from "../types.ts";
 import { describeTable, describeTableType, firstValue, rowColumns, type Table } from "./describe.ts";
@@ -14,9 +15,6 @@ import { Stage, upsertKeys } from "./stage.ts";
 import { createTableSql, insertBulk, takeTurn } from "./statements.ts";
 import { RowToken, tableCallRequest } from "./tds/requests.ts";
 import { isWritable } from "./tds/wire-types.ts";
-
-type TableTarget = Exclude<LoadTarget, { kind: "procedure" }>;
-type ProcedureTarget = Extract<LoadTarget, { kind: "procedure" }>;
 
 const DEFAULT_BATCH_ROWS = 10_000;
 const COMMIT_WAIT_MS = 600_000;
@@ -103,8 +101,9 @@ export class Loading {
     const leave = session.isWarehouse ? "" : `${LEAVE_LEVEL}; `;
     if ((await firstValue(session, `${leave}SELECT @@TRANCOUNT`)) === "1") return;
     throw new UserError(
-      "SqlError",
-      `${what} ended the load's transaction, or left one of its own open. Give each BEGIN TRANSACTION one COMMIT, and raise an error to undo the load.`,
+      SQL_ERROR,
+      `${what} ended the load's transaction, or left one of its own open. ` +
+        "Give each BEGIN TRANSACTION one COMMIT, and raise an error to undo the load.",
     );
   }
 
@@ -150,7 +149,7 @@ export class Loading {
     const found = await describeTable(session, target.table);
     if (!found && !target.autoCreate) {
       throw new UserError(
-        "SqlError",
+        SQL_ERROR,
         `SQL error 208: Invalid object name '${displayName(target.table)}'. Create the table, or set tableOption to autoCreate.`,
       );
     }

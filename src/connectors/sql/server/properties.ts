@@ -1,6 +1,5 @@
 // Both styles of SQL linked service, and a binding over either, as one set of properties.
 import type { ResolvedLinkedService } from "../../../definitions/resolve.ts";
-import type { Binding } from "../../../definitions/settings.ts";
 import { dig, type Value, type ValueObject } from "../../../values/value.ts";
 import { parseConnectionString } from "./connection-string.ts";
 
@@ -33,10 +32,6 @@ const SIGN_IN_KEYS = [
 export function inlineText(value: Value | undefined): string | undefined {
   const text = dig(value, "value") ?? value;
   return typeof text === "string" ? text : undefined;
-}
-
-export function overridesOf({ typeProperties, connectionString }: Binding): ValueObject {
-  return { ...typeProperties, ...(connectionString !== undefined && { connectionString }) };
 }
 
 /** Separate properties win over the connection string. Undefined if that is malformed. */

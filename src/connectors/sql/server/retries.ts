@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { pause } from "../../http/retries.ts";
 import { ConnectionFault, ServerError } from "./errors.ts";
 
 /** Azure SQL's documented passing faults, its limits on workers and sessions, and a deadlock's victim. */
@@ -29,7 +29,7 @@ export class Retries {
     if (!this.#mayPass(error) || performance.now() > this.#deadlineMs) throw error;
     // Activities that failed together should not come back together.
     const pauseMs = (FIRST_PAUSES_MS[this.#count++] ?? LATER_PAUSE_MS) * (0.75 + Math.random() / 2);
-    await sleep(pauseMs, undefined, { signal: this.#signal }).catch(() => this.#signal.throwIfAborted());
+    await pause(pauseMs, this.#signal);
   }
 
   #mayPass(error: unknown): boolean {

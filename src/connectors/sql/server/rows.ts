@@ -11,6 +11,7 @@ import { BadValue } from "../../../rows/conversion/conversion.ts";
 import { conversionError } from "../../../rows/conversion/convert.ts";
 import { DataError } from "../../../rows/data-error.ts";
 import { required, UserError } from "../../../values/errors.ts";
+import { SQL_ERROR } from "../errors.ts";
 import { declarationFor, parseSqlType } from "../types.ts";
 import { columnNamed, type TableColumn } from "./describe.ts";
 import { ByteWriter } from "./tds/bytes.ts";
@@ -63,7 +64,7 @@ export class Intake {
     return ((await this.columns()) ?? []).flatMap(({ name }) => {
       const column = columnNamed(target, name);
       if (column) return column.isGenerated ? [] : [column];
-      throw new DataError("SqlError", (data) => `${targetName} has no column "${data(name)}".`);
+      throw new DataError(SQL_ERROR, (data) => `${targetName} has no column "${data(name)}".`);
     });
   }
 
@@ -131,7 +132,7 @@ function sourceOf({ name }: TableColumn, batch: RowBatch): Column {
   const source = columnNamed(batch.columns, name);
   if (source) return source;
   throw new UserError(
-    "SqlError",
+    SQL_ERROR,
     `${batch.placeOf(0)} has no value for the column "${name}", which earlier rows fill.`,
   );
 }
@@ -139,7 +140,7 @@ function sourceOf({ name }: TableColumn, batch: RowBatch): Column {
 /** The server's number for it, with the place that the server could not name. */
 function nullFault(place: string, name: string): DataError {
   return new DataError(
-    "SqlError",
+    SQL_ERROR,
     (data) => `${place}: SQL error 515: The column "${data(name)}" does not allow nulls.`,
   );
 }

@@ -2,7 +2,8 @@
 import type { Connection } from "tedious";
 import { valueAt } from "../../../rows/batch.ts";
 import { messageOf, UserError } from "../../../values/errors.ts";
-import type { SqlParameter } from "../database.ts";
+import { MAX_TIMEOUT_MS, type SqlParameter } from "../database.ts";
+import { SQL_ERROR } from "../errors.ts";
 import { addressOf, ConnectionFault, MAX_SHOWN_ERRORS, ServerError, type ServerMessage } from "./errors.ts";
 import type { ServerSettings } from "./settings.ts";
 import { Message } from "./tds/driver.ts";
@@ -11,7 +12,6 @@ import { headersFor, PacketType, textRequest, type Request } from "./tds/request
 
 /** How long the server has to acknowledge a cancel. Closing the connection then stops it too. */
 const CANCEL_WAIT_MS = 5000;
-const MAX_TIMER_MS = 2 ** 31 - 1;
 const DONE_BYTES = 13;
 const DONE = 0xfd;
 const DONE_ATTENTION = 0x20;
@@ -92,7 +92,7 @@ export class Session {
     if (!hasFailed) return;
     if (errors.length === 0)
       errors.push({ number: 0, text: "The statement failed, and the server gave no reason." });
-    throw new ServerError("SqlError", "", errors, this.#settings);
+    throw new ServerError(SQL_ERROR, "", errors, this.#settings);
   }
 
   /** Leaves any rows unused. */
@@ -135,7 +135,7 @@ export class Session {
           `The command timed out after ${this.#timeoutMs / 1000} seconds on ${addressOf(this.#settings)}, and was cancelled.`,
         ),
       );
-    const timer = leftMs <= MAX_TIMER_MS ? setTimeout(timeOut, Math.max(leftMs, 0)) : undefined;
+    const timer = leftMs <= MAX_TIMEOUT_MS ? setTimeout(timeOut, Math.max(leftMs, 0)) : undefined;
     try {
       return await new Promise<T>((resolve, reject) => {
         this.#interrupt = reject;

@@ -2,10 +2,10 @@ import { asBoolean, asInteger, asKeyword } from "../../../definitions/fields.ts"
 import type { ResolvedLinkedService } from "../../../definitions/resolve.ts";
 import { required, UserError } from "../../../values/errors.ts";
 import { dig, isObject, type ValueObject } from "../../../values/value.ts";
-import { bindingOf } from "../../bindings.ts";
+import { bindingOf, needsConnectionString, overridesOf } from "../../bindings.ts";
 import type { ConnectionOptions, Reveal } from "../../connector.ts";
 import { parseServerAddress, type ServerAddress } from "./connection-string.ts";
-import { inlineProperties, overlay, overridesOf, propertiesOf, type Properties } from "./properties.ts";
+import { inlineProperties, overlay, propertiesOf, type Properties } from "./properties.ts";
 import { signInFor, type Reader, type SignIn } from "./sign-in.ts";
 
 /** How to reach a database. It holds secrets: never log, store or return one. */
@@ -61,13 +61,7 @@ export async function serverSettings(
   options: ConnectionOptions,
   reveal: Reveal,
 ): Promise<ServerSettings> {
-  const refuse = (cause: string): never => {
-    throw new UserError(
-      "BindingNeeded",
-      `Linked service "${service.name}" ${cause}. Bind it in millrace.json, for example with ` +
-        `"linkedServices": { "${service.name}": { "connectionString": { "env": "NAME" } } }.`,
-    );
-  };
+  const refuse = (cause: string): never => needsConnectionString(service.name, cause);
   const properties = await boundProperties(service, options, reveal, refuse);
   const has = (name: string): boolean => properties.has(name.toLowerCase());
   const text = async (name: string): Promise<string | undefined> => {

@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import type { SkipRow } from "../../../rows/batch.ts";
 import { DataError } from "../../../rows/data-error.ts";
-import { UserError } from "../../../values/errors.ts";
+import { keyNotFilled, noUpsertKeys, SQL_ERROR } from "../errors.ts";
 import { displayName, quoteIdentifier, quoteName } from "../names.ts";
 import { columnNamed, type Table, type TableColumn } from "./describe.ts";
 import { asSent, type Intake } from "./rows.ts";
@@ -33,19 +33,11 @@ export function upsertKeys(
   filled: readonly TableColumn[],
 ): TableColumn[] {
   const wanted = names.length > 0 ? names : table.primaryKey.map(({ name }) => name);
-  if (wanted.length === 0) {
-    throw new UserError(
-      "SqlError",
-      `${displayName(table.name)} has no primary key. Name the keys in upsertSettings.`,
-    );
-  }
+  if (wanted.length === 0) throw noUpsertKeys(table.name);
   return wanted.map((name) => {
     const key = columnNamed(filled, name);
     if (key) return key;
-    throw new UserError(
-      "SqlError",
-      `The rows have no column for the key "${name}" of ${displayName(table.name)}.`,
-    );
+    throw keyNotFilled(table.name, name);
   });
 }
 
@@ -123,7 +115,7 @@ export class Stage {
     )) {
       const key = primaryKey.map((column) => row[this.#columns.indexOf(column)]).join(", ");
       const fault = new DataError(
-        "SqlError",
+        SQL_ERROR,
         (data) => `SQL error 2627: ${displayName(name)} already has the primary key (${data(key)}).`,
       );
       skipRow(fault, JSON.stringify(row).slice(1, -1));

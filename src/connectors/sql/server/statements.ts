@@ -2,6 +2,7 @@
 import { digest } from "../../../values/digest.ts";
 import { UserError } from "../../../values/errors.ts";
 import type { SqlName } from "../database.ts";
+import { SQL_ERROR } from "../errors.ts";
 import { displayName, quoteIdentifier } from "../names.ts";
 import { formatSqlType } from "../types.ts";
 import { firstValue, type TableColumn } from "./describe.ts";
@@ -46,7 +47,7 @@ export async function takeTurn(session: Session, table: SqlName): Promise<void> 
   const status = await firstValue(session, `DECLARE @status int; EXECUTE @status = ${lock}; SELECT @status`);
   if (Number(status) >= 0) return;
   throw new UserError(
-    "SqlError",
+    SQL_ERROR,
     `Another load of ${displayName(table)} kept this one from its turn: sp_getapplock gave ${status}.`,
   );
 }

@@ -1,6 +1,6 @@
 // Settings that SQL sources, sinks and activities have in common.
 import type { Section } from "../../../connectors/section.ts";
-import type { SqlName } from "../../../connectors/sql/database.ts";
+import { MAX_TIMEOUT_MS, type SqlName } from "../../../connectors/sql/database.ts";
 import { parseSqlName } from "../../../connectors/sql/names.ts";
 import { asKeyword, asText } from "../../../definitions/fields.ts";
 import { UserError } from "../../../values/errors.ts";
@@ -10,8 +10,6 @@ import type { DatasetView } from "../../dataset.ts";
 
 const DATASET_TYPES = ["AzureSqlTable", "SqlServerTable", "AzureSqlMITable", "AzureSqlDWTable"];
 const NAME_KEYS = ["schema", "table", "tableName"];
-/** A timer counts no further. */
-const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 
 /** Stands in for a name that only a run can tell, or whose fault has been reported. */
 export const UNKNOWN_NAME: SqlName = { name: "" };

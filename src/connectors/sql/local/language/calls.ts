@@ -1,7 +1,7 @@
 // Calls of functions, among them those that take a type, a date part or a condition.
 import { UserError } from "../../../../values/errors.ts";
 import type { SqlType } from "../../types.ts";
-import { SQL_ERROR } from "../errors.ts";
+import { SQL_ERROR } from "../../errors.ts";
 import { conversion } from "../values/conversions.ts";
 import { dateAdd, dateDiff, datePart, datePartNamed } from "../values/date-functions.ts";
 import { BIGINT, INT } from "../values/families.ts";

@@ -121,7 +121,7 @@ export function procedureRequest(procedure: SqlName, parameters: readonly SqlPar
   };
 }
 
-export interface TableArgument {
+interface TableArgument {
   name: string;
   type: SqlName;
   /** All of the type's. The rows hold values only for those that are filled. */
