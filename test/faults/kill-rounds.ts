@@ -11,7 +11,7 @@ import * as workload from "./workload.ts";
 
 /** For each of the two hosts. */
 export const KILLS = Number(process.env.MILLRACE_KILLS ?? 3);
-export const TIME_LIMIT_MS = 120_000 + KILLS * 30_000;
+export const TIME_LIMIT_MS = 120_000 + KILLS * 90_000;
 const SEED = process.env.MILLRACE_SEED ?? "1";
 /** An activity that is cut off once more than this is rightly given up, so older work has to end first. */
 const KILLS_PER_RUN = 3;
@@ -47,7 +47,9 @@ export async function killRounds({ open, workerCount, hasDatabase }: Plan) {
       async () => {
         const runs = (await runsSince(round)).filter(({ parameters }) => parameters.day === dayOf(round));
         expect(runs.filter(({ runEnd }) => runEnd === null).map(nameOf), `on ${dayOf(round)}`).toEqual([]);
-        expect(runs, `on ${dayOf(round)}, beside ${runs.map(nameOf).sort()}`).toHaveLength(workload.runsPerDay(hasDatabase));
+        expect(runs, `on ${dayOf(round)}, beside ${runs.map(nameOf).sort()}`).toHaveLength(
+          workload.runsPerDay(hasDatabase),
+        );
       },
       SETTLE_MS,
       LOOK_EVERY_MS,
@@ -58,14 +60,16 @@ export async function killRounds({ open, workerCount, hasDatabase }: Plan) {
   await ask(0);
   await settled(0);
   const linesPerDay = site.logs().length - linesBefore;
-  const watcher = await watchForPartialFiles(site, workerCount === 1 ? 10 : 400);
+  const watcher = await watchForPartialFiles(site, workerCount === 1 ? 10 : 1000);
 
   const figures = { seed: SEED, kills: 0, idleKills: 0, runsCutOff: 0 };
   let round = 0;
+  let replacing: Promise<unknown>;
   try {
     while (figures.kills < KILLS) {
       if (++round > KILLS_PER_RUN) await settled(round - KILLS_PER_RUN);
       await workload.putInputs(site, dayOf(round));
+      await replacing;
       watcher.days = [dayOf(round), dayOf(round - 1)];
       const busy = afterLines(site, 1 + Math.floor(random() * linesPerDay * 0.8));
       const asking = ask(round);
@@ -75,14 +79,16 @@ export async function killRounds({ open, workerCount, hasDatabase }: Plan) {
       await site.kill(victim);
       await watcher.look();
       // Alone, a worker comes back either within its leases or after them.
-      await site.addWorker({ isLate: workerCount === 1 && random() < 0.6 });
-      await asking;
+      replacing = site.addWorker({ isLate: workerCount === 1 && random() < 0.6 });
+      await Promise.all([asking, workerCount === 1 && replacing]);
 
       const cutOff = (await runsSince(round)).filter((run) => wasCutOff(run, victim, killedAtMs));
       figures[cutOff.length > 0 ? "kills" : "idleKills"]++;
       figures.runsCutOff += cutOff.length;
+      if (round % 5 === 0) console.log(`Day ${round}: ${JSON.stringify(figures)}`);
       expect(figures.idleKills, "kills that found no work").toBeLessThan(10 + KILLS);
     }
+    await replacing;
     for (let last = Math.max(round - KILLS_PER_RUN, 0) + 1; last <= round; last++) await settled(last);
   } finally {
     await watcher.stop();

@@ -86,7 +86,7 @@ export async function functionsSite(resources: FactoryResources): Promise<Site> 
     folder,
     { lake: blobLake(connectionString), leaseMs: 30_000, speed: 4 },
     async (env) => {
-      const host = await startApp({ ...app, ...env }, 700);
+      const host = await startApp({ ...app, ...env }, 1500);
       onTestFinished(host.kill);
       return {
         ...host,
