@@ -1,10 +1,10 @@
 // Warnings about how a factory reaches its stores.
-import { asText } from "../definitions/fields.ts";
+import { asText, asWrappedText } from "../definitions/fields.ts";
 import { caution, type Finding } from "../definitions/findings.ts";
 import type { Declaration, LinkedService } from "../definitions/model.ts";
 import { within, type Place } from "../definitions/problems.ts";
 import { inlineSecretsIn, isPlaceholder } from "../definitions/secrets.ts";
-import { dig, type Value, type ValueObject } from "../values/value.ts";
+import { dig, type ValueObject } from "../values/value.ts";
 
 const HOST_KEY = /^(?:server|host|\w*ur[il]|\w*endpoint)$/i;
 
@@ -36,14 +36,10 @@ export function selfHostedRuntime(service: LinkedService): Finding[] {
 
 /** Only the host's name, since the text around it may hold a password. */
 function hostOf(typeProperties: ValueObject): string | undefined {
-  const connectionString = textOf(dig(typeProperties, "connectionString")) ?? "";
+  const connectionString = asWrappedText(dig(typeProperties, "connectionString")) ?? "";
   const address =
     /(?:^|;)\s*(?:data source|server|host|address)\s*=\s*([^;]+)/i.exec(connectionString)?.[1] ??
-    textOf(Object.entries(typeProperties).find(([key]) => HOST_KEY.test(key))?.[1]);
+    asWrappedText(Object.entries(typeProperties).find(([key]) => HOST_KEY.test(key))?.[1]);
   if (address === undefined || /^@|@\{|^[a-z]:\\/i.test(address)) return undefined;
   return /^(?:\w+:\/\/(?:.*@)?|tcp:|\\\\)?([\w.-]+)/i.exec(address)?.[1];
-}
-
-function textOf(value: Value | undefined): string | undefined {
-  return asText(dig(value, "value") ?? value);
 }

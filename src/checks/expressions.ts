@@ -41,6 +41,11 @@ export function namedBy(call: Call, functionName: string): string | undefined {
   return call.name === functionName && typeof name === "string" ? name : undefined;
 }
 
+/** Whether the call is `variables` or `activity` with this name, in any case. */
+export function readsNamed(call: Call, functionName: string, name: string): boolean {
+  return namedBy(call, functionName)?.toLowerCase() === name.toLowerCase();
+}
+
 /** The name that follows `pipeline().<group>`. */
 export function pipelineMember(call: Call, group: string): Call["properties"][number] | undefined {
   const [first, second] = call.properties;

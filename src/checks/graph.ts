@@ -1,8 +1,7 @@
 import { mistake, type Finding } from "../definitions/findings.ts";
 import { changeToNearest, within } from "../definitions/problems.ts";
-import { inDependencyOrder, type Node, type Outline } from "./outline.ts";
-
-const MAX_NAMES_SHOWN = 12;
+import { describeCycle, inDependencyOrder } from "./ordering.ts";
+import type { Node, Outline } from "./outline.ts";
 
 export function checkGraph(outline: Outline): Finding[] {
   return [
@@ -18,8 +17,10 @@ function duplicateNames(nodes: Node[]): Finding[] {
   const firsts = new Map<string, Node>();
   return nodes.flatMap((node) => {
     const first = firsts.get(node.name);
-    if (!first) firsts.set(node.name, node);
-    if (!first) return [];
+    if (!first) {
+      firsts.set(node.name, node);
+      return [];
+    }
     const cause = `The activity at ${first.activity.place.path} is also named "${node.name}".`;
     return mistake(within(node.activity.place, "name"), "DuplicateActivity", cause, "Rename one of them.");
   });
@@ -60,11 +61,4 @@ function cycles(level: Node[]): Finding[] {
     const place = within(node.activity.place, "dependsOn", node.parents.indexOf(cycle[1] ?? node));
     return mistake(place, "DependencyCycle", cause, "Remove one of these dependencies.");
   });
-}
-
-/** Such as `"A" -> "B" -> "A"`. */
-export function describeCycle(cycle: { name: string }[]): string {
-  const names = cycle.slice(0, MAX_NAMES_SHOWN).map(({ name }) => `"${name}"`);
-  if (cycle.length > MAX_NAMES_SHOWN) names.push(`${cycle.length - MAX_NAMES_SHOWN} more`);
-  return [...names, names[0]].join(" -> ");
 }

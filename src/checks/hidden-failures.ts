@@ -2,8 +2,10 @@ import { caution, type Finding } from "../definitions/findings.ts";
 import type { Activity, DependencyCondition, Factory } from "../definitions/model.ts";
 import { referenceName } from "../definitions/read-reference.ts";
 import { allActivities, withInner } from "../definitions/references.ts";
+import { meets } from "../pipelines/dependencies.ts";
 import { dig } from "../values/value.ts";
-import { inDependencyOrder, type Node, type Outline } from "./outline.ts";
+import { inDependencyOrder } from "./ordering.ts";
+import type { Node, Outline } from "./outline.ts";
 
 type Status = Exclude<DependencyCondition, "Completed">;
 
@@ -40,7 +42,7 @@ function forgivingHandlers(level: Node[], factory: Factory): [Node, Node][] {
   return [...handlers].filter(([failing]) => endsGreen(ordered, failing, raising));
 }
 
-/** Plays out the list with these activities failing and all others succeeding. */
+/** Plays out the list with `failing` and `raising` failing, and all others succeeding. */
 function endsGreen(ordered: Node[], failing: Node, raising: Set<Node>): boolean {
   const statuses = new Map<Node | undefined, Status>();
   // By the leaf rule, a skipped activity stands for its parents.
@@ -48,7 +50,7 @@ function endsGreen(ordered: Node[], failing: Node, raising: Set<Node>): boolean 
   for (const node of ordered) {
     const isMet = node.activity.dependsOn.every(({ conditions }, index) => {
       const status = statuses.get(node.parents[index]) ?? "Skipped";
-      return conditions.includes(status) || (status !== "Skipped" && conditions.includes("Completed"));
+      return conditions.some((condition) => meets(status, condition));
     });
     const outcome =
       node.activity.inactiveAs ?? (node === failing || raising.has(node) ? "Failed" : "Succeeded");

@@ -1,5 +1,6 @@
 import { Catalog } from "../definitions/catalog.ts";
 import type { Activity, Pipeline } from "../definitions/model.ts";
+import type { Call } from "../expressions/inspect.ts";
 import { expressionsAt, type WrittenExpression } from "./expressions.ts";
 
 /** An activity, with where it stands in its pipeline. */
@@ -70,20 +71,16 @@ export function outlineOf(pipeline: Pipeline): Outline {
   };
 }
 
-/** Parents come before their dependents. Those in or behind a cycle are left out. */
-export function inDependencyOrder<T extends { parents: (T | undefined)[] }>(level: T[]): T[] {
-  const dependents = new Map<T | undefined, T[]>(level.map((node) => [node, []]));
-  const waitingFor = new Map(level.map((node) => [node, node.parents.filter(Boolean).length]));
-  for (const node of level) for (const parent of node.parents) dependents.get(parent)?.push(node);
-  const ordered = level.filter((node) => waitingFor.get(node) === 0);
-  for (const node of ordered) {
-    for (const dependent of dependents.get(node) ?? []) {
-      const left = (waitingFor.get(dependent) ?? 0) - 1;
-      waitingFor.set(dependent, left);
-      if (left === 0) ordered.push(dependent);
-    }
-  }
-  return ordered;
+export function callsOf(node: Node): Call[] {
+  return node.expressions.flatMap(({ calls }) => calls);
+}
+
+/** The way down to each of two activities, from the level at which the two ways part. */
+export function partedPaths(one: Node, other: Node): [Node[], Node[]] {
+  const onePath = [...one.containers, one];
+  const otherPath = [...other.containers, other];
+  const depth = otherPath.findIndex((node, at) => node !== onePath[at]);
+  return depth < 0 ? [onePath.slice(otherPath.length), []] : [onePath.slice(depth), otherPath.slice(depth)];
 }
 
 function expressionsOf(activity: Activity): WrittenExpression[] {

@@ -33,13 +33,11 @@ export function missingPathArguments(activity: Activity, factory: Factory): Find
     return missing.flatMap((parameter) => {
       const part = parts.find((candidate) => isAmong(parameter.name, parametersIn(dataset, candidate)));
       if (part === undefined) return [];
-      const cause = `The ${part} of dataset "${dataset.name}" uses the parameter "${parameter.name}", which has no argument and no default, so it is null.`;
-      return caution(
-        within(place, "parameters"),
-        "MissingArgument",
-        cause,
-        `Pass "${parameter.name}"; "" means none.`,
-      );
+      const cause =
+        `The ${part} of dataset "${dataset.name}" uses the parameter "${parameter.name}", ` +
+        "which has no argument and no default, so it is null.";
+      const fix = `Pass "${parameter.name}"; "" means none.`;
+      return caution(within(place, "parameters"), "MissingArgument", cause, fix);
     });
   });
 }

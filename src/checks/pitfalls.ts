@@ -8,9 +8,9 @@ import type { Call } from "../expressions/inspect.ts";
 import { stringifyJson } from "../values/json.ts";
 import { dig } from "../values/value.ts";
 import { checkDateFormats } from "./date-formats.ts";
-import { expressionsAt, isAmong, namedBy, pipelineMember } from "./expressions.ts";
+import { expressionsAt, isAmong, pipelineMember, readsNamed } from "./expressions.ts";
 import { hiddenFailures } from "./hidden-failures.ts";
-import type { Node, Outline } from "./outline.ts";
+import { callsOf, type Node, type Outline } from "./outline.ts";
 import { missingPathArguments } from "./path-arguments.ts";
 
 const SQL_KEY = /^(?:\w*query|preCopyScript|scripts)$/i;
@@ -31,17 +31,13 @@ export function checkPitfalls(outline: Outline, factory: Factory): Finding[] {
   ];
 }
 
-function callsOf(node: Node): Call[] {
-  return node.expressions.flatMap(({ calls }) => calls);
-}
-
 /** Setting a flag from a parallel loop is harmless. Reading back a value that differs by item is not. */
 function sharedVariable({ type, activity, containers }: Node, { active }: Outline): Finding[] {
   if (type !== "setvariable" || !isDynamic(dig(activity.typeProperties, "value"))) return [];
   const loop = containers.find(isParallelLoop);
   const variable = asText(dig(activity.typeProperties, "variableName"));
   if (!loop || variable === undefined) return [];
-  const isRead = (call: Call): boolean => isAmong(variable, [namedBy(call, "variables") ?? ""]);
+  const isRead = (call: Call): boolean => readsNamed(call, "variables", variable);
   if (!active.some((node) => node.containers.includes(loop) && callsOf(node).some(isRead))) return [];
   const cause = `The iterations of "${loop.name}" run at once and share "${variable}", so one can read another's value.`;
   const fix = 'Use the expression in place of the variable, or set "isSequential" to true.';
@@ -57,7 +53,7 @@ function unreadExists(node: Node, { active }: Outline): Finding[] {
   const { name, type, activity, siblings } = node;
   const fields = type === "getmetadata" ? asList(dig(activity.typeProperties, "fieldList")) : [];
   if (!fields.some((field) => asKeyword(field, ["exists"]))) return [];
-  const reads = active.flatMap(callsOf).filter((call) => isAmong(name, [namedBy(call, "activity") ?? ""]));
+  const reads = active.flatMap(callsOf).filter((call) => readsNamed(call, "activity", name));
   // Reading another field fails when the file is missing, which also stops the run.
   if (reads.length > 0 || !siblings.some(({ parents }) => parents.includes(node))) return [];
   const cause = `With "exists" in its list, "${name}" succeeds even when nothing is there, and no activity reads the answer.`;

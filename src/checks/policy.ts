@@ -1,5 +1,5 @@
 import { mistake, type Finding } from "../definitions/findings.ts";
-import type { Activity } from "../definitions/model.ts";
+import { DYNAMIC_POLICY_KEYS, type Activity } from "../definitions/model.ts";
 import { within } from "../definitions/problems.ts";
 import { literal } from "../expressions/evaluate.ts";
 import { readCount, readTimeoutMs } from "../pipelines/policy.ts";
@@ -7,7 +7,7 @@ import { UserError } from "../values/errors.ts";
 
 /** Reads the parts of a policy that are not expressions, as a run would. */
 export function checkPolicy({ policy, place }: Activity): Finding[] {
-  return (["timeout", "retry", "retryIntervalInSeconds"] as const).flatMap((key) => {
+  return DYNAMIC_POLICY_KEYS.flatMap((key) => {
     try {
       if (key === "timeout") readTimeoutMs(literal(policy[key]));
       else readCount(literal(policy[key]), key);

@@ -2,7 +2,7 @@
 import { caution, type Finding } from "../definitions/findings.ts";
 import type { Place } from "../definitions/problems.ts";
 import { variableNameOf } from "../pipelines/control/properties.ts";
-import { isAmong, namedBy, type WrittenExpression } from "./expressions.ts";
+import { readsNamed, type WrittenExpression } from "./expressions.ts";
 import type { Node, Outline } from "./outline.ts";
 
 const ADF_MAX_ACTIVITIES = 120;
@@ -37,7 +37,7 @@ function selfReference({ type, activity, expressions }: Node): Finding[] {
   if (variable === "") return [];
   const what = `a SetVariable that reads its own variable, "${variable}"`;
   return expressions
-    .filter(({ calls }) => calls.some((call) => isAmong(variable, [namedBy(call, "variables") ?? ""])))
+    .filter(({ calls }) => calls.some((call) => readsNamed(call, "variables", variable)))
     .map(({ place }) => notPortable(place, what, "set a second variable and copy that back"));
 }
 

@@ -4,7 +4,7 @@ import { findUnreadable } from "./links.ts";
 import { outlineOf, type Outline } from "./outline.ts";
 import { checkDataset, checkLinkedService, checkPipeline, checkTrigger, type Checked } from "./resources.ts";
 
-export interface Verdict extends Checked {
+interface Verdict extends Checked {
   /** What keeps this resource from being used: its errors, or all that made it unreadable. */
   blockers: Finding[];
 }
@@ -35,9 +35,8 @@ export class Survey {
 
   /** Undefined when the factory has no such resource, readable or not. */
   verdict(kind: ResourceKind, name: string): Verdict | undefined {
-    const factory = this.#factory;
     const verdict = this.#ofReadable(kind, name);
-    const unreadable = verdict ? undefined : findUnreadable(factory, kind, name);
+    const unreadable = verdict ? undefined : findUnreadable(this.#factory, kind, name);
     if (!unreadable) return verdict;
     const { problems } = unreadable;
     return this.#once(unreadable, () => ({ findings: problems, links: [] }), problems);

@@ -10,7 +10,7 @@ import type {
 } from "../definitions/trigger-model.ts";
 import { boundaryMs } from "../definitions/triggers/window-boundaries.ts";
 import { nearestName } from "../values/nearest-name.ts";
-import { DAY_MS } from "../values/timestamp.ts";
+import { formatTimespan } from "../values/timespan.ts";
 import { isAmong } from "./expressions.ts";
 import { checkLink, findUnreadable, toLink } from "./links.ts";
 
@@ -93,7 +93,5 @@ function checkUpstream({ upstream, runDimension }: ChainingTrigger, factory: Fac
 }
 
 function timespanOf(spanMs: number): string {
-  const days = Math.floor(spanMs / DAY_MS);
-  const time = new Date(spanMs % DAY_MS).toISOString().slice(11, spanMs % 1000 === 0 ? 19 : 23);
-  return days > 0 ? `${days}.${time}` : time;
+  return formatTimespan(BigInt(spanMs) * 10_000n);
 }

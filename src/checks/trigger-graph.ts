@@ -4,8 +4,7 @@ import type { Factory, Pipeline } from "../definitions/model.ts";
 import { within } from "../definitions/problems.ts";
 import { allActivities, referencesOf } from "../definitions/references.ts";
 import type { Trigger } from "../definitions/trigger-model.ts";
-import { describeCycle } from "./graph.ts";
-import { inDependencyOrder } from "./outline.ts";
+import { describeCycle, inDependencyOrder } from "./ordering.ts";
 
 /** A trigger or a pipeline. */
 interface Vertex {

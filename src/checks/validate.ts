@@ -1,5 +1,5 @@
 import type { Finding } from "../definitions/findings.ts";
-import type { Factory, ResourceKind } from "../definitions/model.ts";
+import { RESOURCE_KINDS, type Factory, type ResourceKind } from "../definitions/model.ts";
 import type { Problem } from "../definitions/problems.ts";
 import { allActivities } from "../definitions/references.ts";
 import type { Trigger } from "../definitions/trigger-model.ts";
@@ -42,7 +42,7 @@ function validate(factory: Factory): Validation {
   const findings = [
     ...factory.problems,
     ...factory.unreadable.flatMap(({ problems }) => problems),
-    ...(["pipeline", "dataset", "linkedService", "trigger"] as const).flatMap((kind) =>
+    ...RESOURCE_KINDS.flatMap((kind) =>
       factory[`${kind}s`].names().flatMap((name) => survey.verdict(kind, name)?.findings ?? []),
     ),
     ...adviceOn(factory, survey),

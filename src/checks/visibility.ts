@@ -1,7 +1,7 @@
 import { caution, mistake, type Finding } from "../definitions/findings.ts";
 import { changeToNearest, type Place } from "../definitions/problems.ts";
 import { namedBy } from "./expressions.ts";
-import type { Node, Outline } from "./outline.ts";
+import { partedPaths, type Node, type Outline } from "./outline.ts";
 
 /** Checks that each `activity('X')` names an activity that has ended by then. */
 export function checkActivityReads(outline: Outline): Finding[] {
@@ -28,18 +28,14 @@ type UpstreamTest = (earlier: Node, later: Node) => boolean;
 
 /** The cause and fix, when `reader` cannot count on the result of `target`. */
 function findObstacle(reader: Node, target: Node, isUpstream: UpstreamTest): [string, string] | undefined {
-  const [readerPath, targetPath] = [
-    [...reader.containers, reader],
-    [...target.containers, target],
-  ];
-  const fork = targetPath.findIndex((node, depth) => node !== readerPath[depth]);
-  const [later, earlier] = [readerPath[fork], targetPath[fork]];
+  const [[later], targetPath] = partedPaths(reader, target);
+  const [earlier] = targetPath;
   // An Until tests its expression after its activities have run.
   const isOwnPass = earlier && !later && reader.type === "until";
   if (!isOwnPass && (!later || !earlier || later.siblings !== earlier.siblings)) {
     return [`"${target.name}" never ends before "${reader.name}" starts.`, "Read an earlier activity."];
   }
-  const loop = target.containers.slice(fork).find(({ type }) => type === "foreach");
+  const loop = targetPath.slice(0, -1).find(({ type }) => type === "foreach");
   if (loop) {
     const cause = `"${target.name}" runs inside the loop "${loop.name}", and cannot be read from outside it.`;
     return [cause, "Collect its results with AppendVariable."];

@@ -1,9 +1,8 @@
 // Recognises the parts of a load by watermark. Nothing marks them, so this goes by shape and by name.
 import { isPlainRead } from "../copy/tables/sql/text.ts";
-import { asList, asObject } from "../definitions/fields.ts";
+import { asList, asObject, asWrappedText } from "../definitions/fields.ts";
 import { referenceName } from "../definitions/read-reference.ts";
 import { dig } from "../values/value.ts";
-import { writtenText } from "./lookup-columns.ts";
 import type { Node, Outline } from "./outline.ts";
 
 const MARK =
@@ -76,7 +75,7 @@ export function mayWriteMark(node: Node, loads: MarkedLoad[]): boolean {
     dig(typeProperties, "sink", "preCopyScript"),
     dig(typeProperties, "sink", "sqlWriterStoredProcedureName"),
   ];
-  return code.some((setting) => writtenText(setting) !== undefined);
+  return code.some((setting) => asWrappedText(setting) !== undefined);
 }
 
 function datasetOf({ activity }: Node): string | undefined {
@@ -84,17 +83,17 @@ function datasetOf({ activity }: Node): string | undefined {
 }
 
 function procedureOf({ type, activity: { typeProperties } }: Node): string | undefined {
-  if (type === "lookup") return writtenText(dig(typeProperties, "source", "sqlReaderStoredProcedureName"));
+  if (type === "lookup") return asWrappedText(dig(typeProperties, "source", "sqlReaderStoredProcedureName"));
   return type === "sqlserverstoredprocedure"
-    ? writtenText(dig(typeProperties, "storedProcedureName"))
+    ? asWrappedText(dig(typeProperties, "storedProcedureName"))
     : undefined;
 }
 
 function sqlOf({ type, activity: { typeProperties } }: Node): string[] {
   if (type === "script")
-    return asList(dig(typeProperties, "scripts")).flatMap((one) => writtenText(dig(one, "text")) ?? []);
+    return asList(dig(typeProperties, "scripts")).flatMap((one) => asWrappedText(dig(one, "text")) ?? []);
   const source = type === "lookup" ? asObject(dig(typeProperties, "source")) : {};
   return Object.entries(source).flatMap(([key, value]) =>
-    /query$/i.test(key) ? (writtenText(value) ?? []) : [],
+    /query$/i.test(key) ? (asWrappedText(value) ?? []) : [],
   );
 }

@@ -4,8 +4,8 @@ import type { Factory, Pipeline } from "../definitions/model.ts";
 import { within } from "../definitions/problems.ts";
 import { referencesOf } from "../definitions/references.ts";
 import type { Trigger } from "../definitions/trigger-model.ts";
-import { isAmong, namedBy } from "./expressions.ts";
-import type { Node, Outline } from "./outline.ts";
+import { readsNamed } from "./expressions.ts";
+import { callsOf, partedPaths, type Node, type Outline } from "./outline.ts";
 import {
   isAdvance,
   markedLoadsIn,
@@ -40,7 +40,9 @@ function neverAdvanced({ pipeline, active }: Outline, loads: MarkedLoad[], { cal
   const around = [...active, ...outer.filter(({ type }) => type !== "executepipeline")];
   if (around.some((node) => mayWriteMark(node, loads))) return [];
   return loads.filter(readsStoredMark).map(({ copy, reader }) => {
-    const cause = `"${copy.name}" takes what is newer than the mark that "${reader.name}" reads, but nothing saves a new mark, so every run copies the same rows again.`;
+    const cause =
+      `"${copy.name}" takes what is newer than the mark that "${reader.name}" reads, ` +
+      "but nothing saves a new mark, so every run copies the same rows again.";
     const fix = `Add an activity that saves the new mark, and make it depend on the success of "${copy.name}".`;
     return caution(reader.activity.place, "WatermarkNeverAdvanced", cause, fix);
   });
@@ -62,22 +64,16 @@ function advancedTooSoon(advances: Node[], loads: MarkedLoad[]): Finding[] {
 
 /** Such an activity can only put the old mark back. */
 function readsOnly(node: Node, reader: Node): boolean {
-  const calls = node.expressions.flatMap((expression) => expression.calls);
-  return calls.length > 0 && calls.every((call) => isAmong(reader.name, [namedBy(call, "activity") ?? ""]));
+  const calls = callsOf(node);
+  return calls.length > 0 && calls.every((call) => readsNamed(call, "activity", reader.name));
 }
 
 /** Whether `advance` can run although `copy` has not succeeded. */
 function survivesFailure(advance: Node, copy: Node): boolean {
-  const [advancePath, copyPath] = [advance, copy].map((node) => [...node.containers, node]) as [
-    Node[],
-    Node[],
-  ];
-  const fork = advancePath.findIndex((node, depth) => node !== copyPath[depth]);
-  const [later, earlier] = [advancePath[fork], copyPath[fork]];
+  const [advancePath, [earlier]] = partedPaths(advance, copy);
+  const [later] = advancePath;
   // An If or a Switch may well test how the copy ended.
-  const isConditional = advancePath
-    .slice(fork)
-    .some(({ type }) => type === "ifcondition" || type === "switch");
+  const isConditional = advancePath.some(({ type }) => type === "ifcondition" || type === "switch");
   if (!later || later.siblings !== earlier?.siblings || isConditional) return false;
   const succeeded = new Set([later]);
   for (const { activity, parents } of succeeded) {
@@ -96,7 +92,9 @@ function overlappingRuns(pipeline: Pipeline, { callers, overlapping }: Starters)
     for (const caller of callers.get(started) ?? []) reached.add(caller.pipeline);
     const trigger = overlapping.get(started);
     if (!trigger) continue;
-    const cause = `The trigger "${trigger.name}" can start a run before the last has ended. Both then read the same mark, and copy the same rows.`;
+    const cause =
+      `The trigger "${trigger.name}" can start a run before the last has ended. ` +
+      "Both then read the same mark, and copy the same rows.";
     return [caution(pipeline.place, "WatermarkOverlap", cause, `Set "concurrency": 1 on "${started.name}".`)];
   }
   return [];

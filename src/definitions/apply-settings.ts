@@ -1,11 +1,11 @@
-import { dig, findKey, isObject, setProperty, type Value, type ValueObject } from "../values/value.ts";
+import { dig, findKey, setProperty, type Value, type ValueObject } from "../values/value.ts";
 import { tryConvert } from "./arguments.ts";
 import { Catalog } from "./catalog.ts";
 import { caution, mistake } from "./findings.ts";
 import { KIND_LABELS, type Factory } from "./model.ts";
 import { changeToNearest, within, type Place, type Problem } from "./problems.ts";
 import { asWrittenOr, readValueType } from "./read-declarations.ts";
-import { readSettingText, type WrittenSettings } from "./read-settings.ts";
+import { readSettingText, variableNamedBy, type WrittenSettings } from "./read-settings.ts";
 import { DEFAULT_OUTCOMES } from "./settings-schema.ts";
 import type { Settings } from "./settings.ts";
 import { mapMembers } from "./walk.ts";
@@ -70,8 +70,8 @@ export function unmatchedSettings(
 function fillFromEnvironment(setting: Value, place: Place, problems: Problem[]): Value | undefined {
   const known = problems.length;
   const fill = (value: Value, at: Place): Value => {
-    const env = isObject(value) && Object.keys(value).length === 1 ? value.env : undefined;
-    if (typeof env === "string") return readSettingText({ env }, at, problems) ?? null;
+    const env = variableNamedBy(value);
+    if (env !== undefined) return readSettingText({ env }, at, problems) ?? null;
     return mapMembers(value, (member, key) => fill(member, within(at, key)));
   };
   const filled = fill(setting, place);

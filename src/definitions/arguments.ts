@@ -1,6 +1,8 @@
+import { isInt64 } from "../values/arithmetic.ts";
 import { Decimal } from "../values/decimal.ts";
 import { UserError } from "../values/errors.ts";
 import { parseNumber, parseUserJson } from "../values/json.ts";
+import { isNumeric } from "../values/numbers.ts";
 import { quote, toText, typeName } from "../values/text.ts";
 import {
   dig,
@@ -24,7 +26,7 @@ const CONVERSIONS: Record<ValueType, Conversion> = {
   String: { expected: "text", convert: toText },
   SecureString: { expected: "text", convert: toText },
   Int: { expected: "a 64-bit integer", convert: toInt },
-  Float: { expected: "a number", convert: toFloat },
+  Float: { expected: "a number", convert: toNumber },
   Bool: { expected: "true or false", convert: asBoolean },
   Array: { expected: 'a JSON array, such as ["a", "b"]', convert: toArray },
   // ADF's own tutorials pass arrays to Object parameters.
@@ -97,11 +99,11 @@ function toInt(value: Value): Value | undefined {
   const digits = typeof text === "string" && /^([+-]?\d{1,40})(?:\.0+)?$/.exec(text.trim())?.[1];
   if (!digits) return undefined;
   const exact = BigInt(digits);
-  return BigInt.asIntN(64, exact) === exact ? integer(exact) : undefined;
+  return isInt64(exact) ? integer(exact) : undefined;
 }
 
-function toFloat(value: Value): Value | undefined {
-  if (typeof value === "number" || typeof value === "bigint" || value instanceof Decimal) return value;
+function toNumber(value: Value): Value | undefined {
+  if (isNumeric(value)) return value;
   if (typeof value !== "string") return undefined;
   const match = /^(?:\+|(-))?(?=\.?\d)(\d*)(?:\.(\d*))?(e[+-]?\d+)?$/i.exec(value.trim());
   if (!match) return undefined;

@@ -1,7 +1,10 @@
 import { isObject, setProperty, type ValueObject } from "../values/value.ts";
 
-const SELECTOR =
-  /^(?:container|fileSystem|folderPath|fileName|fileFilter|prefix|wildcard(?:FolderPath|FileName)|modifiedDatetime(?:Start|End)|storeSettings)$/i;
+const SELECTOR_KEYS = [
+  "container|fileSystem|folderPath|fileName|fileFilter|prefix|storeSettings",
+  "wildcard(?:FolderPath|FileName)|modifiedDatetime(?:Start|End)",
+];
+const SELECTOR = new RegExp(`^(?:${SELECTOR_KEYS.join("|")})$`, "i");
 const HOLDER = /^(?:location|source|storeSettings)$/i;
 
 /**

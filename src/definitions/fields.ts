@@ -1,10 +1,15 @@
 // Real definitions give numbers and booleans as strings, and vary the case of keys and keywords.
 import { Decimal } from "../values/decimal.ts";
-import { isObject, type Value, type ValueObject } from "../values/value.ts";
+import { dig, isObject, type Value, type ValueObject } from "../values/value.ts";
 
 /** Undefined for anything but text that is not blank. */
 export function asText(value: Value | undefined): string | undefined {
   return typeof value === "string" && value.trim() !== "" ? value : undefined;
+}
+
+/** Text that may stand in a wrapper, as that of an Expression or a SecureString does. */
+export function asWrappedText(value: Value | undefined): string | undefined {
+  return asText(dig(value, "value") ?? value);
 }
 
 /** Takes `5`, `"5"` and `5.0`. Undefined for anything else, and for an integer too large to be exact. */

@@ -1,6 +1,5 @@
 import type { Place, Problem } from "./problems.ts";
 
-/** A problem that an activity type finds in a definition. */
 export interface Finding extends Problem {
   /** The feature that Millrace lacks, such as `store:AzureSQL`. It makes the pipeline not runnable. */
   missing?: string;

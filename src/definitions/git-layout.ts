@@ -4,10 +4,8 @@ import { dig, type Value } from "../values/value.ts";
 import { asText } from "./fields.ts";
 import { caution } from "./findings.ts";
 import { readJsonFile } from "./json-file.ts";
-import type { ResourceKind } from "./model.ts";
+import { RESOURCE_KINDS } from "./model.ts";
 import { addDocument, addGlobalParameters, addRuntime, emptySources, type Sources } from "./sources.ts";
-
-const RESOURCE_KINDS: ResourceKind[] = ["pipeline", "dataset", "linkedService", "trigger"];
 
 interface Document {
   file: string;
@@ -17,8 +15,7 @@ interface Document {
 /** A `pipelines/` folder with no JSON in it is a build server's, and a template may lie beside it. */
 export function hasGitLayout(folder: string): boolean {
   return (
-    existsSync(join(folder, "pipeline")) ||
-    RESOURCE_KINDS.some((kind) => jsonFilesIn(folder, foldersOf(folder, kind)).length > 0)
+    existsSync(join(folder, "pipeline")) || RESOURCE_KINDS.some((kind) => filesOf(folder, kind).length > 0)
   );
 }
 
@@ -32,7 +29,8 @@ export function isResourceFolder(name: string): boolean {
 export function readGitLayout(folder: string, wantedName: string | undefined): Sources {
   const sources = emptySources();
   for (const kind of RESOURCE_KINDS) {
-    for (const file of jsonFilesIn(folder, foldersOf(folder, kind))) {
+    for (const file of filesOf(folder, kind)) {
+      sources.files.push(file);
       const { value, problem } = readJsonFile(join(folder, file), file);
       if (problem) sources.unreadable.push({ kind, name: stemOf(file), problems: [problem] });
       else addDocument(sources, kind, value, file, stemOf(file));
@@ -72,7 +70,8 @@ function nameOf({ file, value }: Document): string {
 }
 
 function readDocuments(folder: string, kind: string, sources: Sources): Document[] {
-  return jsonFilesIn(folder, foldersOf(folder, kind)).map((file) => {
+  return filesOf(folder, kind).map((file) => {
+    sources.files.push(file);
     const { value, problem } = readJsonFile(join(folder, file), file);
     if (problem) sources.problems.push(problem);
     // A broken file still gives its name, which for a factory says where its state is kept.
@@ -85,16 +84,11 @@ function isFolderOf(kind: string, name: string): boolean {
   return new RegExp(`^${kind}s?$`, "i").test(name);
 }
 
-function foldersOf(folder: string, kind: string): string[] {
+/** Sorted, with forward slashes. Hidden files are editors' and macOS's, not definitions. */
+function filesOf(folder: string, kind: string): string[] {
   return readdirSync(folder, { withFileTypes: true })
     .filter((entry) => !entry.isFile() && isFolderOf(kind, entry.name))
-    .map((entry) => entry.name);
-}
-
-/** Sorted, with forward slashes. Hidden files are editors' and macOS's, not definitions. */
-export function jsonFilesIn(folder: string, subfolders: readonly string[]): string[] {
-  return subfolders
-    .flatMap((name) =>
+    .flatMap(({ name }) =>
       readdirSync(join(folder, name), { recursive: true, encoding: "utf8" }).map(
         (file) => `${name}/${file.replaceAll("\\", "/")}`,
       ),

@@ -1,5 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
+import { relative } from "node:path";
 import type * as Jsonc from "jsonc-parser";
 import { messageOf, UserError } from "../values/errors.ts";
 import { MAX_JSON_DEPTH, nestsTooDeep, parseJson } from "../values/json.ts";
@@ -7,9 +8,9 @@ import type { Value } from "../values/value.ts";
 import { mistake } from "./findings.ts";
 import { formatProblem, within, type Place, type Problem } from "./problems.ts";
 
-export const MAX_FILE_MB = 32;
+const MAX_FILE_MB = 32;
 
-export type JsonFile = { value: Value; problem?: undefined } | { value?: undefined; problem: Problem };
+type JsonFile = { value: Value; problem?: undefined } | { value?: undefined; problem: Problem };
 
 interface ReadOptions {
   /** ARM allows them in templates and parameter files. */
@@ -67,6 +68,10 @@ export function readJsonFile(path: string, file: string, options: ReadOptions = 
   return parse(text, root, options);
 }
 
+export function shownPath(path: string, factoryFolder: string): string {
+  return relative(factoryFolder, path).replaceAll("\\", "/");
+}
+
 /** For files that nothing can load without. */
 export function refusal(...problems: Problem[]): UserError {
   return new UserError(problems[0]?.code ?? "InvalidFactory", problems.map(formatProblem).join("\n"));
@@ -74,8 +79,8 @@ export function refusal(...problems: Problem[]): UserError {
 
 function parse(text: string, root: Place, options: ReadOptions): JsonFile {
   try {
-    const value = parseOrLocate(text, root, options);
-    if (!nestsTooDeep(value.value)) return value;
+    const parsed = parseOrLocate(text, root, options);
+    if (!nestsTooDeep(parsed.value)) return parsed;
   } catch (error) {
     // The stack ran out, far past the limit.
     if (!(error instanceof RangeError)) throw error;

@@ -6,7 +6,8 @@ import type { Place, Problem } from "./problems.ts";
 import type { Settings } from "./settings.ts";
 import type { Trigger } from "./trigger-model.ts";
 
-export type ResourceKind = "pipeline" | "dataset" | "linkedService" | "trigger";
+export const RESOURCE_KINDS = ["pipeline", "dataset", "linkedService", "trigger"] as const;
+export type ResourceKind = (typeof RESOURCE_KINDS)[number];
 
 /** For messages. */
 export const KIND_LABELS: Record<ResourceKind, string> = {
@@ -84,11 +85,10 @@ export interface Dependency {
   conditions: DependencyCondition[];
 }
 
-export interface Policy {
-  /** These three may be expressions. Absent means ADF's default. */
-  timeout?: Value;
-  retry?: Value;
-  retryIntervalInSeconds?: Value;
+/** These may be expressions. Absent means ADF's default. */
+export const DYNAMIC_POLICY_KEYS = ["timeout", "retry", "retryIntervalInSeconds"] as const;
+
+export interface Policy extends Partial<Record<(typeof DYNAMIC_POLICY_KEYS)[number], Value>> {
   secureInput: boolean;
   secureOutput: boolean;
 }

@@ -3,7 +3,14 @@ import { withoutBlankSelectors } from "./blank-selectors.ts";
 import { asBoolean, asKeyword, asList, asObject, asText } from "./fields.ts";
 import { mistake } from "./findings.ts";
 import { misspeltKeys } from "./misspelt-keys.ts";
-import type { Activity, Dependency, DependencyCondition, Policy, Reference } from "./model.ts";
+import {
+  DYNAMIC_POLICY_KEYS,
+  type Activity,
+  type Dependency,
+  type DependencyCondition,
+  type Policy,
+  type Reference,
+} from "./model.ts";
 import { changeToNearest, within, type Place, type Problem } from "./problems.ts";
 import { readReference } from "./read-reference.ts";
 
@@ -21,7 +28,7 @@ const ACTIVITY_KEYS = [
   "state",
   "onInactiveMarkAs",
 ];
-const POLICY_KEYS = ["timeout", "retry", "retryIntervalInSeconds", "secureInput", "secureOutput"];
+const POLICY_KEYS = [...DYNAMIC_POLICY_KEYS, "secureInput", "secureOutput"];
 const BRANCH_KEYS = new Map(
   ["activities", "ifTrueActivities", "ifFalseActivities", "defaultActivities"].map((key) => [
     key.toLowerCase(),
@@ -163,7 +170,7 @@ function readPolicy(written: Value | undefined): Policy {
   // A value that is neither true nor false errs towards secrecy.
   const isOn = (key: string): boolean => asBoolean(dig(written, key) ?? false) ?? true;
   const policy: Policy = { secureInput: isOn("secureInput"), secureOutput: isOn("secureOutput") };
-  for (const key of ["timeout", "retry", "retryIntervalInSeconds"] as const) {
+  for (const key of DYNAMIC_POLICY_KEYS) {
     const value = dig(written, key) ?? "";
     if (value !== "") policy[key] = value;
   }

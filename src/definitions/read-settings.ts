@@ -1,8 +1,10 @@
-import { dirname, relative, resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import type * as Zod from "zod";
-import type { Value } from "../values/value.ts";
+import { isObject, type Value } from "../values/value.ts";
+import { asText } from "./fields.ts";
 import { mistake } from "./findings.ts";
-import { readJsonFile, refusal } from "./json-file.ts";
+import { readJsonFile, refusal, shownPath } from "./json-file.ts";
 import { changeToNearest, within, type Place, type Problem } from "./problems.ts";
 import { settingsSchema, type SettingsFile } from "./settings-schema.ts";
 import type { SettingText } from "./settings.ts";
@@ -13,6 +15,14 @@ export interface WrittenSettings {
   content: SettingsFile;
   place: Place;
   baseFolder: string;
+}
+
+/** Those in `configFile`, or else in the factory's own file, if it has one. */
+export function settingsOf(factoryFolder: string, configFile: string | undefined): WrittenSettings {
+  const path = configFile ?? join(factoryFolder, SETTINGS_FILE);
+  return configFile !== undefined || existsSync(path)
+    ? readSettings(path, factoryFolder)
+    : noSettings(factoryFolder);
 }
 
 export function noSettings(baseFolder: string): WrittenSettings {
@@ -26,15 +36,25 @@ export function readSettings(path: string, factoryFolder: string): WrittenSettin
   return { content: checkSettings(value, place), place, baseFolder: dirname(resolve(path)) };
 }
 
-export function shownPath(path: string, factoryFolder: string): string {
-  return relative(factoryFolder, path).replaceAll("\\", "/");
-}
-
 export function checkSettings(content: Value, place: Place): SettingsFile {
   const { error } = settingsSchema().safeParse(content);
   if (error) throw refusal(...error.issues.flatMap((issue) => describeIssue(issue, place)));
   // Zod's copy would drop a key named __proto__.
   return content as SettingsFile;
+}
+
+/** The name in `{"env": NAME}`; undefined for any other value. */
+export function variableNamedBy(value: Value): string | undefined {
+  const name = isObject(value) && Object.keys(value).length === 1 ? value.env : undefined;
+  return typeof name === "string" ? name : undefined;
+}
+
+export function factoryNameIn({ content, place }: WrittenSettings): string | undefined {
+  const problems: Problem[] = [];
+  const name =
+    content.factoryName && readSettingText(content.factoryName, within(place, "factoryName"), problems);
+  if (problems.length > 0) throw refusal(...problems);
+  return asText(name);
 }
 
 /** For the settings that loading itself needs. Adds a problem when the variable is not set. */

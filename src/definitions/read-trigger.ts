@@ -36,7 +36,7 @@ export function readTrigger(
 ): { trigger?: Trigger; problems: Problem[] } {
   const problems: Finding[] = [];
   const root = new TriggerSection(properties, place, problems);
-  const settings = readSettings(root, overrides.scope);
+  const settings = readTypeSettings(root, overrides.scope);
   const state = root.optional("runtimeState", oneOf(["Started", "Stopped", "Disabled"]));
   const pipelines = readPipelines(root, asKeyword(root.value("type"), TRIGGER_TYPES));
   if (!settings || root.isFaulty) return { problems };
@@ -53,7 +53,7 @@ export function readTrigger(
   return { trigger, problems };
 }
 
-function readSettings(
+function readTypeSettings(
   root: TriggerSection,
   scopeOverride: string | undefined,
 ): SettingsOf<Trigger> | undefined {

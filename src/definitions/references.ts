@@ -5,7 +5,7 @@ import { within, type PathStep, type Place } from "./problems.ts";
 import { readReference } from "./read-reference.ts";
 import { walk } from "./walk.ts";
 
-export type ReferenceKind = "dataset" | "linkedService" | "pipeline";
+type ReferenceKind = "dataset" | "linkedService" | "pipeline";
 
 export interface FoundReference extends Reference {
   kind: ReferenceKind;

@@ -15,7 +15,7 @@ const SECRET_IN_TEXT =
 /** A member of JSON text, or a line of headers. */
 const NAMED_IN_TEXT = /"([\w-]{1,64})" ?: ?"([^"'\n]+)|^([\w-]{1,64}): ?(?:Bearer |Basic )?(.*)/gm;
 
-export interface InlineSecret {
+interface InlineSecret {
   steps: PathStep[];
   /** The text that holds the secret. Never show it. */
   text: string;

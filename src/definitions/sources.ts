@@ -16,6 +16,10 @@ export interface Source {
 /** What a git folder or an ARM template holds, before it is read into typed definitions. */
 export interface Sources {
   factoryName?: string;
+  /** The definitions that were read, from the factory's folder. An ARM template is the first. */
+  files: string[];
+  /** The path of the ARM parameter file that was read. */
+  parametersFile?: string;
   resources: Source[];
   unreadable: UnreadableResource[];
   problems: Problem[];
@@ -28,6 +32,7 @@ export interface Sources {
 
 export function emptySources(): Sources {
   return {
+    files: [],
     resources: [],
     unreadable: [],
     problems: [],

@@ -111,7 +111,7 @@ export interface ChainingTrigger extends TriggerBase {
 }
 
 /** A kind that Millrace does not run; `missing` names it. */
-export interface OtherTrigger extends TriggerBase {
+interface OtherTrigger extends TriggerBase {
   type: "Other";
   writtenType: string;
 }

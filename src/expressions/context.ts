@@ -6,16 +6,7 @@ import { isObject, property, type Value, type ValueObject } from "../values/valu
 import { fault } from "./errors.ts";
 import type { Scope } from "./scope.ts";
 
-/** A clock that was set from text, which can be finer than `nowMs`. */
-interface FixedClockScope extends Scope {
-  now?: Timestamp;
-}
-
 const CONTEXT_KEYS = ["parameters", "globalParameters", "variables", "activities", "item", "now"];
-
-export function nowOf(scope: FixedClockScope): Timestamp {
-  return scope.now ?? timestampAt(scope.nowMs);
-}
 
 /** A scope for trying an expression outside any run. `clock` serves unless the context sets `now`. */
 export function contextScope(context: ValueObject, clock: Pick<Scope, "nowMs" | "random">): Scope {
@@ -30,7 +21,7 @@ export function contextScope(context: ValueObject, clock: Pick<Scope, "nowMs" | 
   const { item } = context;
   const now = context.now === undefined ? timestampAt(clock.nowMs) : readNow(context.now);
 
-  const scope: FixedClockScope = {
+  return {
     now,
     nowMs: now.localMs,
     random: clock.random,
@@ -39,7 +30,6 @@ export function contextScope(context: ValueObject, clock: Pick<Scope, "nowMs" | 
     activity: (name) => objectOf(lookUp(activities, "activity", name), name),
     item: item === undefined ? undefined : () => item,
   };
-  return scope;
 }
 
 function readNow(value: Value): Timestamp {

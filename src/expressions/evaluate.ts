@@ -18,7 +18,7 @@ export function resolve(value: Value, scope: Scope): Value {
 
 /** Resolves each member. The object itself is never taken for a wrapper. */
 export function resolveObject(object: ValueObject, scope: Scope): ValueObject {
-  return mapMembers(object, (text) => evaluateString(text, scope));
+  return mapStringsOfMembers(object, (text) => evaluateString(text, scope));
 }
 
 /** Whether it holds an expression at any depth. */
@@ -40,10 +40,10 @@ function mapStrings(value: Value, change: (text: string) => Value): Value {
   if (Array.isArray(value)) return value.map((item) => mapStrings(item, change));
   if (!isObject(value)) return value;
   const key = wrappedKey(value);
-  return key ? mapStrings(value[key] ?? null, change) : mapMembers(value, change);
+  return key ? mapStrings(value[key] ?? null, change) : mapStringsOfMembers(value, change);
 }
 
-function mapMembers(object: ValueObject, change: (text: string) => Value): ValueObject {
+function mapStringsOfMembers(object: ValueObject, change: (text: string) => Value): ValueObject {
   const mapped: ValueObject = {};
   for (const [key, item] of Object.entries(object)) setProperty(mapped, key, mapStrings(item, change));
   return mapped;

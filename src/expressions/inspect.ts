@@ -3,7 +3,7 @@ import { ExpressionSyntaxError } from "./errors.ts";
 import type { Expression, Step } from "./syntax.ts";
 import { holdsExpression, parseTemplate, wrappedKey } from "./template.ts";
 
-export interface FoundExpression {
+interface FoundExpression {
   text: string;
   /** From the value searched down to the string itself, so it ends in `value` inside a wrapper. */
   path: (string | number)[];

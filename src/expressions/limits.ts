@@ -8,7 +8,7 @@ export const MAX_EXPRESSION_DEPTH = 256;
 /** Characters in a text, array or object that an expression builds. */
 export const MAX_RESULT_LENGTH = 64_000_000;
 /** Levels in an array, object or XML document that an expression builds. */
-export const MAX_RESULT_DEPTH = 256;
+const MAX_RESULT_DEPTH = 256;
 /** Items that one call may make out of a number or a text. */
 export const MAX_NEW_ITEMS = 1_000_000;
 /** Characters of XML. Parsed, it takes some fifty times as much memory. */

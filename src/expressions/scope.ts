@@ -1,3 +1,4 @@
+import type { Timestamp } from "../values/timestamp.ts";
 import type { Value, ValueObject } from "../values/value.ts";
 
 /**
@@ -6,6 +7,8 @@ import type { Value, ValueObject } from "../values/value.ts";
  */
 export interface Scope {
   nowMs: number;
+  /** Set when the clock was given as text, which can be finer than `nowMs`. */
+  now?: Timestamp;
   /** Uniform in [0, 1). Feeds `guid` and `rand`. */
   random: () => number;
   /** `parameters`, `globalParameters`, `RunId` and the other system variables. */

@@ -4,7 +4,7 @@ import type { ExpressionFunction } from "./functions/function.ts";
 
 export type Expression = Literal | CallExpression;
 
-export interface Literal {
+interface Literal {
   kind: "literal";
   value: Value;
 }

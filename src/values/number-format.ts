@@ -4,7 +4,7 @@ import { digitsOf, magnitudeOf } from "./numbers.ts";
 import { quote } from "./text.ts";
 
 /** The .NET number formats that only round, pad and group. */
-export interface NumberPattern {
+interface NumberPattern {
   minWholeDigits: number;
   minPlaces: number;
   maxPlaces: number;

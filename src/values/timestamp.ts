@@ -10,7 +10,7 @@ export interface Timestamp {
   offsetMs: number | undefined;
 }
 
-export interface CalendarFields {
+interface CalendarFields {
   year: number;
   /** From 1. */
   month: number;

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { validateFactory } from "../../src/checks/validate.ts";
-import { factoryFromResources, loadFactory } from "../../src/definitions/load.ts";
+import { loadFactory } from "../../src/definitions/load.ts";
 import {
   activity,
   blobTrigger,
@@ -11,6 +11,7 @@ import {
   pipeline,
   wait,
 } from "../definitions/samples.ts";
+import { factoryFromResources } from "../support/factory.ts";
 
 const declarations = { parameters: { file: { type: "String" } }, variables: { v: { type: "String" } } };
 const stop = (...after: string[]) => activity("Stop", "Fail", { message: "m", errorCode: "1" }, ...after);

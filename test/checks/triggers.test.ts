@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { blockersOf, validateFactory } from "../../src/checks/validate.ts";
-import { factoryFromResources } from "../../src/definitions/load.ts";
 import { blobTrigger, call, pipeline, trigger, wait, windowTrigger } from "../definitions/samples.ts";
+import { factoryFromResources } from "../support/factory.ts";
 
 const parameters = { a: { type: "String" }, b: { type: "String" } };
 const plain = (name: string, more = {}) => pipeline(name, [wait("W")], { parameters, ...more });

@@ -1,7 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { blockersOf, validateFactory } from "../../src/checks/validate.ts";
-import { factoryFromResources } from "../../src/definitions/load.ts";
 import {
   activity,
   blobTrigger,
@@ -11,6 +10,7 @@ import {
   pipeline,
   wait,
 } from "../definitions/samples.ts";
+import { factoryFromResources } from "../support/factory.ts";
 
 const declarations = { parameters: { day: { type: "String" } }, variables: { text: { type: "String" } } };
 const problemsOf = (activities: unknown[], more = {}) =>

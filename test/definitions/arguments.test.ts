@@ -1,9 +1,9 @@
 import { describe, expect, it } from "vitest";
 import { bindArguments, convertTo, initialValue } from "../../src/definitions/arguments.ts";
-import { factoryFromResources } from "../../src/definitions/load.ts";
 import { resolveDataset, resolveLinkedService } from "../../src/definitions/resolve.ts";
 import { Decimal } from "../../src/values/decimal.ts";
 import { parseJson } from "../../src/values/json.ts";
+import { factoryFromResources } from "../support/factory.ts";
 import { dataset, linkedService } from "./samples.ts";
 
 describe("convertTo", () => {

@@ -2,7 +2,8 @@ import { basename, join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { blockersOf, validateFactory } from "../../src/checks/validate.ts";
 import { Template } from "../../src/definitions/arm/template.ts";
-import { factoryFromResources, loadFactory } from "../../src/definitions/load.ts";
+import { loadFactory } from "../../src/definitions/load.ts";
+import { factoryFromResources } from "../support/factory.ts";
 import { blobTrigger, dataset, folderWith, linkedService, pipeline, wait } from "./samples.ts";
 
 const child = (kind: string, { name, properties }: { name: string; properties: object }, more = {}) => ({
@@ -122,9 +123,10 @@ describe("an exported template", () => {
     expect([prod.name, prod.pipelines.get("P")?.annotations]).toEqual([basename(folder), ["prod"]]);
   });
 
-  it("reads global parameters that were published apart", () => {
+  it("reads global parameters that were published apart, and not the hidden file that macOS adds", () => {
     const folder = folderWith({
       "ARMTemplateForFactory.json": template([withNote("P", "")]),
+      "globalParameters/._sales_GlobalParameters.json": "\0\u0005",
       "globalParameters/sales_GlobalParameters.json": { g: { type: "bool", value: true } },
     });
     expect(loadFactory(folder).globalParameters).toEqual({ g: true });

@@ -3,10 +3,10 @@ import { basename, join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { validateFactory } from "../../src/checks/validate.ts";
-import { factoryFromResources, loadFactory } from "../../src/definitions/load.ts";
+import { loadFactory } from "../../src/definitions/load.ts";
 import { allActivities, referencesOf } from "../../src/definitions/references.ts";
 import { UserError } from "../../src/values/errors.ts";
-import { writeFactory } from "../support/factory.ts";
+import { factoryFromResources, writeFactory } from "../support/factory.ts";
 import {
   activity,
   blobTrigger,

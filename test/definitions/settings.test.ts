@@ -2,8 +2,9 @@ import { join } from "node:path";
 import { format, resolveConfig } from "prettier";
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { z } from "zod";
-import { factoryFromResources, loadFactory } from "../../src/definitions/load.ts";
+import { loadFactory } from "../../src/definitions/load.ts";
 import { settingsSchema } from "../../src/definitions/settings-schema.ts";
+import { factoryFromResources } from "../support/factory.ts";
 import {
   blobTrigger,
   dataset,

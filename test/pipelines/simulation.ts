@@ -1,5 +1,4 @@
 // Drives the state machine alone, as a worker would, with every choice drawn from a seed.
-import { factoryFromResources } from "../../src/definitions/load.ts";
 import { advance, isUnsettled, MAX_EVENTS_PER_STEP } from "../../src/pipelines/machine.ts";
 import { hasEnded, type RunEffect, type RunEvent } from "../../src/pipelines/model.ts";
 import { planPipeline } from "../../src/pipelines/plan.ts";
@@ -13,6 +12,7 @@ import type { Step } from "../../src/pipelines/step.ts";
 import { seededRandom } from "../../src/values/digest.ts";
 import { parseJson, stringifyJson } from "../../src/values/json.ts";
 import { declare, pipeline } from "../support/definitions.ts";
+import { factoryFromResources } from "../support/factory.ts";
 import { definitionsOf, everySketch, outcomeOf, type Sketch } from "./random-pipelines.ts";
 
 export interface Options {

@@ -30,7 +30,7 @@ export function refuseFolder(out: string, cause: string): never {
   throw new UserError("InvalidOutFolder", `${out} ${cause}. Give --out a new or empty folder.`);
 }
 
-export async function checkReplaceable(out: string): Promise<void> {
+async function checkReplaceable(out: string): Promise<void> {
   if (stepsWithin(out, ".")) refuseFolder(out, "holds the working folder, which cannot be replaced");
   if (!existsSync(out)) return;
   if (!statSync(out).isDirectory()) refuseFolder(out, "is a file");

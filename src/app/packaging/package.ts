@@ -28,12 +28,12 @@ export interface PackageReport extends Validation {
   parameters: TemplateParameters;
 }
 
-export interface PackagePlan {
+interface PackagePlan {
   files: FactoryFiles;
   report: PackageReport;
 }
 
-export interface PackageTarget {
+interface PackageTarget {
   /** Where Millrace is installed. */
   packageFolder: string;
   out: string;

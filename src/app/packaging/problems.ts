@@ -1,8 +1,8 @@
 // What is harmless on a laptop, and wrong or unsafe in a package.
 import { caution, mistake } from "../../definitions/findings.ts";
-import { readJsonFile } from "../../definitions/json-file.ts";
+import { readJsonFile, shownPath } from "../../definitions/json-file.ts";
 import { within, type PathStep, type Place, type Problem } from "../../definitions/problems.ts";
-import { shownPath, type WrittenSettings } from "../../definitions/read-settings.ts";
+import type { WrittenSettings } from "../../definitions/read-settings.ts";
 import { inlineSecretsIn } from "../../definitions/secrets.ts";
 import type { Value } from "../../values/value.ts";
 import type { FactoryFiles } from "./factory-files.ts";

@@ -10,13 +10,14 @@ import { caution, mistake } from "../../definitions/findings.ts";
 import type { Activity, Declaration, Factory, Reference } from "../../definitions/model.ts";
 import { within } from "../../definitions/problems.ts";
 import { referenceName } from "../../definitions/read-reference.ts";
+import { variableNamedBy } from "../../definitions/read-settings.ts";
 import { referencesOf } from "../../definitions/references.ts";
 import type { ResolvedLinkedService } from "../../definitions/resolve.ts";
 import type { Trigger } from "../../definitions/trigger-model.ts";
 import { walk } from "../../definitions/walk.ts";
 import type { Scope } from "../../expressions/scope.ts";
 import { UserError } from "../../values/errors.ts";
-import { dig, isObject, property, type Value, type ValueObject } from "../../values/value.ts";
+import { dig, property, type Value, type ValueObject } from "../../values/value.ts";
 import type { FactoryFiles } from "./factory-files.ts";
 import { foresee, UNKNOWN } from "./foresight.ts";
 import { Needs, ROLES } from "./needs.ts";
@@ -68,7 +69,8 @@ export async function surveyNeeds({ factory, settings }: FactoryFiles): Promise<
 export function variablesIn(settings: Value): string[] {
   const names = new Set<string>();
   walk(settings, (item) => {
-    if (isObject(item) && Object.keys(item).length === 1 && typeof item.env === "string") names.add(item.env);
+    const name = variableNamedBy(item);
+    if (name !== undefined) names.add(name);
   });
   return [...names].sort();
 }

@@ -10,7 +10,7 @@ import { ROLES, type GrantNeed } from "./needs.ts";
 const MAX_PREFIXES = 25;
 const RESOURCE_GROUP = /^\/subscriptions\/([\da-f-]{36})\/resourceGroups\/([^/]+)\//i;
 
-export interface StorageAccountParameter {
+interface StorageAccountParameter {
   name: string;
   subscriptionId?: string;
   resourceGroup?: string;

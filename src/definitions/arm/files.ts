@@ -1,12 +1,12 @@
 import { readdirSync } from "node:fs";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { UserError } from "../../values/errors.ts";
 import { dig, findKey, isObject, property, type Value, type ValueObject } from "../../values/value.ts";
 import { asObject } from "../fields.ts";
 import { mistake } from "../findings.ts";
-import { readJsonFile, refusal } from "../json-file.ts";
+import { readJsonFile, refusal, shownPath } from "../json-file.ts";
 import { changeToNearest, within, type Problem } from "../problems.ts";
-import { SETTINGS_FILE, shownPath } from "../read-settings.ts";
+import { SETTINGS_FILE } from "../read-settings.ts";
 import { addGlobalParameters, type Sources } from "../sources.ts";
 import { readTemplate } from "./resources.ts";
 import { Template } from "./template.ts";
@@ -21,9 +21,7 @@ export function readArmExport(
   file: string | undefined,
   parametersFile: string | undefined,
 ): Sources {
-  const siblings = readdirSync(folder).filter(
-    (name) => /^[^.].*\.json$/i.test(name) && name !== SETTINGS_FILE,
-  );
+  const siblings = jsonFilesIn(folder).filter((name) => name !== SETTINGS_FILE);
   const chosen = file ?? siblings.find((name) => EXPORT_NAME.test(name));
   const [name, content] = findTemplate(folder, chosen === undefined ? siblings : [chosen], siblings);
 
@@ -38,8 +36,15 @@ export function readArmExport(
       `The template ${name} deploys no pipeline, dataset, linked service or trigger.`,
     );
   }
+  sources.files.push(name);
+  sources.parametersFile = argumentsPath;
   if (Object.keys(sources.globalParameters).length === 0) addPublishedGlobals(folder, sources);
   return sources;
+}
+
+/** Hidden files are editors' and macOS's, not definitions. */
+function jsonFilesIn(folder: string): string[] {
+  return readdirSync(folder).filter((name) => /^[^.].*\.json$/i.test(name));
 }
 
 function findTemplate(folder: string, candidates: string[], siblings: string[]): [string, Value] {
@@ -74,7 +79,7 @@ function findTemplate(folder: string, candidates: string[], siblings: string[]):
 }
 
 /** A parameter file is named as its template is, with the word "parameters" added. */
-export function companionOf(name: string, siblings: string[]): string | undefined {
+function companionOf(name: string, siblings: string[]): string | undefined {
   return siblings.find((other) => other !== name && essence(other) === essence(name));
 }
 
@@ -112,11 +117,12 @@ function readArguments(path: string, folder: string, template: Value): ValueObje
 /** Unless asked to put them in the template, ADF publishes global parameters in a file of their own. */
 function addPublishedGlobals(folder: string, sources: Sources): void {
   const inner = readdirSync(folder).includes("globalParameters")
-    ? readdirSync(join(folder, "globalParameters"))
+    ? jsonFilesIn(join(folder, "globalParameters"))
     : [];
-  const files = [...readdirSync(folder), ...inner.map((name) => `globalParameters/${name}`)];
-  const file = files.find((name) => /_GlobalParameters\.json$/i.test(basename(name)));
+  const files = [...jsonFilesIn(folder), ...inner.map((name) => `globalParameters/${name}`)];
+  const file = files.find((name) => /_GlobalParameters\.json$/i.test(name));
   if (file === undefined) return;
+  sources.files.push(file);
   const { value, problem } = readJsonFile(join(folder, file), file);
   if (problem) sources.problems.push(problem);
   else addGlobalParameters(sources, value);

@@ -61,7 +61,7 @@ const DEEP: Record<string, ArmFunction> = {
   mod: (a, b) => whole(whole(a) % whole(b)),
   min: (...values) => Math.min(...values.flat().map(whole)),
   max: (...values) => Math.max(...values.flat().map(whole)),
-  range: (start, count) => indexes(count, MAX_RANGE).map((index) => whole(start) + index),
+  range,
   int: whole,
   bool: (value) => asBoolean(value) ?? whole(value) !== 0,
   string: text,
@@ -71,7 +71,7 @@ const DEEP: Record<string, ArmFunction> = {
   uri: (base, path) => new URL(text(path).replace(/^\//, ""), text(base)).href,
   uriComponent: (value) => encodeURIComponent(text(value)),
   uriComponentToString: (value) => decodeURIComponent(text(value)),
-  toLower: (value) => lowered(value),
+  toLower: lowered,
   toUpper: (value) => text(value).toUpperCase(),
   trim: (value) => text(value).trim(),
   padLeft: (value, width, filler = " ") => text(value).padStart(whole(width), text(filler)),
@@ -149,10 +149,10 @@ export function member(owner: Value, key: Value): Value | undefined {
   return isObject(owner) ? property(owner, text(key)) : undefined;
 }
 
-export function indexes(count: Value, limit: number): number[] {
+function range(start: Value, count: Value): number[] {
   const length = whole(count);
-  if (length < 0 || length > limit) throw invalid(`needs a count from 0 to ${limit}`);
-  return Array.from({ length }, (_, index) => index);
+  if (length < 0 || length > MAX_RANGE) throw invalid(`needs a count from 0 to ${MAX_RANGE}`);
+  return Array.from({ length }, (_, index) => whole(start) + index);
 }
 
 /** The subscription and resource group are known only when they are given. */

@@ -46,9 +46,8 @@ export function readTemplate(template: Template, file: string): Sources {
 function* deployedBy(owner: Value | undefined, ownerPlace: Place, context: Context): Generator<Deployed> {
   const { template, sources } = context;
   const resources = dig(owner, "resources");
-  for (const [key, written] of isObject(resources)
-    ? Object.entries(resources)
-    : asList(resources).entries()) {
+  const entries = isObject(resources) ? Object.entries(resources) : asList(resources).entries();
+  for (const [key, written] of entries) {
     const ownType = asText(dig(written, "type")) ?? "";
     const type = ownType.includes(".") ? ownType : `${context.parentType}/${ownType}`;
     const match = FACTORY_TYPE.exec(type);
@@ -109,9 +108,12 @@ function add(resource: Deployed, sources: Sources): void {
   else if (!kind) addRuntime(sources, name, properties);
   else {
     const { value, problems, isUsable } = settle(kind, properties, place);
-    if (isUsable) sources.resources.push({ kind, name, properties: asObject(value), place });
-    if (isUsable) sources.problems.push(...problems);
-    else sources.unreadable.push({ kind, name, problems });
+    if (isUsable) {
+      sources.resources.push({ kind, name, properties: asObject(value), place });
+      sources.problems.push(...problems);
+    } else {
+      sources.unreadable.push({ kind, name, problems });
+    }
     sources.expectedLinkedServices.push(...computedReferences(resource));
   }
 }

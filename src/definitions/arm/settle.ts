@@ -6,7 +6,7 @@ import { isSecureString } from "../arguments.ts";
 import { mapMembers } from "../walk.ts";
 import { isUnknown, Unknown } from "./unknown.ts";
 
-export interface Settled {
+interface Settled {
   value: Value;
   problems: Finding[];
   /** False when the definition would mean something else without the values that it lacks. */

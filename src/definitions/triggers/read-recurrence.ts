@@ -1,3 +1,4 @@
+import { EN_US } from "../../values/cultures.ts";
 import { UserError } from "../../values/errors.ts";
 import { findTimeZone, UTC, type TimeZone } from "../../values/time-zones.ts";
 import { toUtc, type Timestamp } from "../../values/timestamp.ts";
@@ -9,13 +10,12 @@ import { reportEarlyEnd, TIME } from "./written-time.ts";
 type Schedule = Pick<Recurrence, "minutes" | "hours" | "weekDays" | "monthDays" | "monthlyOccurrences">;
 
 const FREQUENCY = oneOf(["Minute", "Hour", "Day", "Week", "Month", "Year"]);
-const DAY_NAMES = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
-const DAY_NAME = oneOf(DAY_NAMES);
+const DAY_NAME = oneOf(EN_US.days);
 const WEEK_DAY: Shape<WeekDay> = {
   ...DAY_NAME,
   read(value) {
     const name = DAY_NAME.read(value);
-    return name === undefined ? undefined : (DAY_NAMES.indexOf(name) as WeekDay);
+    return name === undefined ? undefined : (EN_US.days.indexOf(name) as WeekDay);
   },
 };
 

@@ -3,7 +3,7 @@ import { nearestName } from "../../values/nearest-name.ts";
 import { findKey, isObject, property, type Value, type ValueObject } from "../../values/value.ts";
 import { asBoolean, asInteger, asKeyword, asList, asObject, asText } from "../fields.ts";
 import { caution, mistake, unsupported, type Finding } from "../findings.ts";
-import { within, type Place } from "../problems.ts";
+import { changeToNearest, within, type Place } from "../problems.ts";
 import { referenceName } from "../read-reference.ts";
 
 /** What a setting may hold. */
@@ -58,18 +58,18 @@ const OBJECT: Shape<ValueObject> = {
  */
 export class TriggerSection {
   readonly place: Place;
-  readonly findings: Finding[];
+  readonly #findings: Finding[];
   readonly #object: ValueObject;
 
   constructor(object: ValueObject, place: Place, findings: Finding[]) {
     this.#object = object;
     this.place = place;
-    this.findings = findings;
+    this.#findings = findings;
   }
 
   /** Whether the trigger has an error so far, in any of its sections. */
   get isFaulty(): boolean {
-    return this.findings.some((finding) => finding.severity === "error");
+    return this.#findings.some((finding) => finding.severity === "error");
   }
 
   /** Null, an empty text and an empty list count as absent. */
@@ -111,16 +111,16 @@ export class TriggerSection {
 
   /** An absent object is an empty one. */
   section(key: string): TriggerSection {
-    return new TriggerSection(asObject(this.optional(key, OBJECT)), this.placeOf(key), this.findings);
+    return new TriggerSection(asObject(this.optional(key, OBJECT)), this.placeOf(key), this.#findings);
   }
 
   requiredSection(key: string): TriggerSection | undefined {
     const object = this.required(key, OBJECT);
-    return object && new TriggerSection(object, this.placeOf(key), this.findings);
+    return object && new TriggerSection(object, this.placeOf(key), this.#findings);
   }
 
   sections(key: string): TriggerSection[] {
-    return this.items(key, OBJECT).map(({ item, place }) => new TriggerSection(item, place, this.findings));
+    return this.items(key, OBJECT).map(({ item, place }) => new TriggerSection(item, place, this.#findings));
   }
 
   /** A misspelt key would otherwise leave its setting at the default, unnoticed. */
@@ -134,11 +134,11 @@ export class TriggerSection {
   }
 
   error(key: string, code: string, message: string, fix: string): void {
-    this.findings.push(mistake(this.placeOf(key), code, message, fix));
+    this.#findings.push(mistake(this.placeOf(key), code, message, fix));
   }
 
   warn(key: string, code: string, message: string, fix: string): void {
-    this.findings.push(caution(this.placeOf(key), code, message, fix));
+    this.#findings.push(caution(this.placeOf(key), code, message, fix));
   }
 
   /** For something harmless that ADF refuses. `rule` completes the sentence "Data Factory ...". */
@@ -147,7 +147,7 @@ export class TriggerSection {
   }
 
   lacks(key: string, feature: string, message: string, fix: string): void {
-    this.findings.push(unsupported(this.placeOf(key), feature, message, fix));
+    this.#findings.push(unsupported(this.placeOf(key), feature, message, fix));
   }
 
   items<T>(key: string, shape: Shape<T>): { item: T; place: Place }[] {
@@ -162,10 +162,9 @@ export class TriggerSection {
   #fit<T>(value: Value, place: Place, subject: string, shape: Shape<T>): T | undefined {
     const fitted = shape.read(value);
     if (fitted !== undefined) return fitted;
-    const nearest = typeof value === "string" ? nearestName(value, shape.names ?? []) : undefined;
-    const fix = nearest ? `Change it to "${nearest}".` : `Change it to ${shape.expected}.`;
+    const fix = changeToNearest(asText(value) ?? "", shape.names ?? [], `Change it to ${shape.expected}.`);
     const message = `${subject} cannot be ${stringifyJson(value).slice(0, 120)}.`;
-    this.findings.push(mistake(place, "InvalidSetting", message, fix));
+    this.#findings.push(mistake(place, "InvalidSetting", message, fix));
     return undefined;
   }
 }

@@ -4,6 +4,7 @@ import type { Culture } from "../../values/cultures.ts";
 import { didYouMean } from "../../values/nearest-name.ts";
 import { quote } from "../../values/text.ts";
 import { findTimeZone, UTC, type TimeZone } from "../../values/time-zones.ts";
+import { formatTimespan } from "../../values/timespan.ts";
 import {
   addMonthsMs,
   DAY_MS,
@@ -12,16 +13,16 @@ import {
   isInRange,
   MINUTE_MS,
   ticksOf,
+  timestampAt,
   toUtc,
   type Timestamp,
 } from "../../values/timestamp.ts";
 import { integer, property } from "../../values/value.ts";
-import { nowOf } from "../context.ts";
 import { fault } from "../errors.ts";
+import type { Scope } from "../scope.ts";
 import type { Arguments } from "./arguments.ts";
 import { defineFunction, type ExpressionFunction } from "./function.ts";
 
-const TICKS_PER_SECOND = 10_000_000n;
 const UNITS = {
   Second: (ms, count) => ms + count * 1000,
   Minute: (ms, count) => ms + count * MINUTE_MS,
@@ -31,6 +32,10 @@ const UNITS = {
   Month: addMonthsMs,
   Year: (ms, count) => addMonthsMs(ms, count * 12),
 } satisfies Record<string, (ms: number, count: number) => number>;
+
+function nowOf(scope: Scope): Timestamp {
+  return scope.now ?? timestampAt(scope.nowMs);
+}
 
 /** A time with an offset is moved to UTC, as .NET does on a machine whose clock is UTC. */
 function normalise(time: Timestamp): Timestamp {
@@ -65,30 +70,19 @@ function truncated(time: Timestamp, unitMs: number): Timestamp {
   return { ...time, localMs: Math.floor(time.localMs / unitMs) * unitMs, extraTicks: 0 };
 }
 
-function converted(time: Timestamp, from: TimeZone, to: TimeZone): Timestamp {
+function inZone(time: Timestamp, from: TimeZone, to: TimeZone): Timestamp {
   const utc = toUtc(time, from);
   return to === UTC
     ? utc
     : { ...utc, localMs: utc.localMs + to.offsetMsAt(utc.localMs), offsetMs: undefined };
 }
 
-/** .NET's `[-][d.]hh:mm:ss[.fffffff]`. */
-function formatTimespan(ticks: bigint): string {
-  if (ticks < 0n) return `-${formatTimespan(-ticks)}`;
-  const [seconds, fraction] = [ticks / TICKS_PER_SECOND, ticks % TICKS_PER_SECOND];
-  const days = seconds / 86_400n;
-  const clock = [(seconds / 3600n) % 24n, (seconds / 60n) % 60n, seconds % 60n]
-    .map((part) => String(part).padStart(2, "0"))
-    .join(":");
-  return (days ? `${days}.` : "") + clock + (fraction ? `.${String(fraction).padStart(7, "0")}` : "");
-}
-
-function defineAddition(unit: keyof typeof UNITS, minuteBeforeMidnightPlusOne: string): ExpressionFunction {
+function defineAddition(unit: keyof typeof UNITS, exampleResult: string): ExpressionFunction {
   return defineFunction({
     name: `add${unit}s`,
     parameters: ["timestamp", "count", "format?"],
     summary: `Adds ${unit.toLowerCase()}s to a time.`,
-    examples: [[`add${unit}s('2026-12-31T23:59:00Z', 1, 's')`, minuteBeforeMidnightPlusOne]],
+    examples: [[`add${unit}s('2026-12-31T23:59:00Z', 1, 's')`, exampleResult]],
     run(args) {
       const time = timeAt(args, 0);
       return written({ ...time, localMs: UNITS[unit](time.localMs, args.count(1)) }, args, 2);
@@ -218,14 +212,14 @@ export const DATE_FUNCTIONS = [
     examples: [
       ["convertFromUtc('2026-01-15T00:00:00Z', 'AUS Eastern Standard Time')", "2026-01-15T11:00:00.0000000"],
     ],
-    run: (args) => written(converted(timeAt(args, 0), UTC, findTimeZone(args.string(1))), args, 2),
+    run: (args) => written(inZone(timeAt(args, 0), UTC, findTimeZone(args.string(1))), args, 2),
   }),
   defineFunction({
     name: "convertToUtc",
     parameters: ["timestamp", "zone", "format?"],
     summary: "The UTC time at which a zone's clocks give a reading.",
     examples: [["convertToUtc('2026-07-01T12:00:00', 'GMT Standard Time')", "2026-07-01T11:00:00.0000000Z"]],
-    run: (args) => written(converted(timeAt(args, 0), findTimeZone(args.string(1)), UTC), args, 2),
+    run: (args) => written(inZone(timeAt(args, 0), findTimeZone(args.string(1)), UTC), args, 2),
   }),
   defineFunction({
     name: "convertTimeZone",
@@ -236,7 +230,7 @@ export const DATE_FUNCTIONS = [
     ],
     run(args) {
       const [from, to] = [findTimeZone(args.string(1)), findTimeZone(args.string(2))];
-      return written(converted(timeAt(args, 0), from, to), args, 3);
+      return written(inZone(timeAt(args, 0), from, to), args, 3);
     },
   }),
   defineFunction({

@@ -1,4 +1,4 @@
-import { unwrapContent, wrapContent } from "../../values/content.ts";
+import { unwrapContent, wrapContent, type Content } from "../../values/content.ts";
 import { quote, toText } from "../../values/text.ts";
 import { checkResultLength } from "../limits.ts";
 import type { Arguments } from "./arguments.ts";
@@ -8,7 +8,7 @@ const BINARY = "application/octet-stream";
 const PLAIN_TEXT = "text/plain;charset=utf-8";
 const HI_IN_BINARY = { "$content-type": BINARY, $content: "aGk=" };
 
-function contentAt(args: Arguments): { contentType: string; bytes: Buffer } {
+function contentOf(args: Arguments): Content {
   const value = args.value(0);
   return unwrapContent(value) ?? { contentType: PLAIN_TEXT, bytes: Buffer.from(toText(value)) };
 }
@@ -42,7 +42,7 @@ function decodePercents(text: string): Buffer {
   return Buffer.from(oneCharacterPerByte, "latin1");
 }
 
-function decodeDataUri(args: Arguments): { contentType: string; bytes: Buffer } {
+function decodeDataUri(args: Arguments): Content {
   const uri = args.string(0);
   const [, contentType, isBase64, data] = /^data:([^,]*?)(;base64)?,(.*)$/is.exec(uri) ?? [];
   if (data === undefined) throw args.mismatch(0, "a data URI", quote(uri));
@@ -59,7 +59,7 @@ export const ENCODING_FUNCTIONS = [
       ["base64('é')", "w6k="],
       ["base64(base64ToBinary('/w=='))", "/w=="],
     ],
-    run: (args) => encodeBase64(contentAt(args).bytes),
+    run: (args) => encodeBase64(contentOf(args).bytes),
   }),
   defineFunction({
     name: "base64ToString",
@@ -81,7 +81,7 @@ export const ENCODING_FUNCTIONS = [
     parameters: ["value"],
     summary: "The bytes of a text.",
     examples: [["binary('hi')", HI_IN_BINARY]],
-    run: (args) => wrapContent(BINARY, contentAt(args).bytes),
+    run: (args) => wrapContent(BINARY, contentOf(args).bytes),
   }),
   defineFunction({
     name: "uriComponent",
@@ -112,7 +112,7 @@ export const ENCODING_FUNCTIONS = [
     summary: "Text or binary content as a data URI.",
     examples: [["dataUri('hi')", "data:text/plain;charset=utf-8;base64,aGk="]],
     run(args) {
-      const { contentType, bytes } = contentAt(args);
+      const { contentType, bytes } = contentOf(args);
       return `data:${contentType};base64,${encodeBase64(bytes)}`;
     },
   }),

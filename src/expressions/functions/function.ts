@@ -2,7 +2,7 @@ import type { Value } from "../../values/value.ts";
 import type { Scope } from "../scope.ts";
 import type { Arguments } from "./arguments.ts";
 
-export interface FunctionDeclaration {
+interface FunctionDeclaration {
   name: string;
   /** Other names that ADF gives the same function. */
   aliases?: string[];
