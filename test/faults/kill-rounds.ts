@@ -104,8 +104,8 @@ export async function killRounds({ open, workerCount, hasDatabase }: Plan) {
   checkPosts(runs, receiver.requests);
   if (hasDatabase) await checkTables(site, days, runs);
   expect(readdirSync(site.temporaryFolder)).toEqual([]);
-  expect(site.logs().filter((line) => /^Trouble|^\[error\]/.test(line))).toEqual([]);
-  return { ...figures, runs: runs.length, interrupted, posts: receiver.requests.length };
+  const totals = { ...figures, runs: runs.length, interrupted, posts: receiver.requests.length };
+  return { totals, troubles: site.logs().filter((line) => /^Trouble|^\[error\]/.test(line)) };
 }
 
 const nameOf = ({ pipelineName, parameters }) => `${pipelineName} ${parameters.part ?? ""}`;

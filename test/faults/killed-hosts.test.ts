@@ -1,7 +1,9 @@
-import { it } from "vitest";
+import { expect, it } from "vitest";
 import { killRounds, KILLS, TIME_LIMIT_MS } from "./kill-rounds.ts";
 import { functionsSite } from "./sites.ts";
 
 it(`keeps its promises through ${KILLS} kills among three hosts`, { timeout: TIME_LIMIT_MS }, async () => {
-  console.log("Functions:", await killRounds({ open: functionsSite, workerCount: 3, hasDatabase: false }));
+  const { totals, troubles } = await killRounds({ open: functionsSite, workerCount: 3, hasDatabase: false });
+  console.log("Functions:", totals);
+  expect(troubles).toEqual([]);
 });
