@@ -4,7 +4,7 @@ import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, test, vi, type TestContext } from "vitest";
 import { watchFolders, type WatchOptions } from "../../src/app/folder-watcher.ts";
 import { isScratchFile } from "../../src/app/watching/scratch-files.ts";
 import { SettlingFiles } from "../../src/app/watching/settling-files.ts";
@@ -14,7 +14,7 @@ import type { BlobEvent } from "../../src/triggers/blob-events.ts";
 
 const until = (check: () => void) => vi.waitFor(check, { timeout: 45_000, interval: 20 });
 
-function scratchFolder() {
+function scratchFolder({ onTestFinished }: TestContext) {
   const folder = fs.mkdtempSync(join(tmpdir(), "millrace-watch-"));
   onTestFinished(() => fs.rmSync(folder, { recursive: true, force: true }));
   return folder;
@@ -25,8 +25,8 @@ function put(path: string, content = "x") {
   fs.writeFileSync(path, content);
 }
 
-async function watching(options: Partial<WatchOptions> = {}, existing: string[] = []) {
-  const outside = scratchFolder();
+async function watching(context: TestContext, options: Partial<WatchOptions> = {}, existing: string[] = []) {
+  const outside = scratchFolder(context);
   const at = (path: string) => join(outside, "lake", path);
   for (const path of existing) put(at(path));
   const events: BlobEvent[] = [];
@@ -40,7 +40,7 @@ async function watching(options: Partial<WatchOptions> = {}, existing: string[] 
       events.push(event);
     },
   });
-  onTestFinished(() => watcher.close());
+  context.onTestFinished(() => watcher.close());
 
   const real = () => events.filter((event) => event.container !== "fence");
   let fences = 0;
@@ -56,7 +56,7 @@ async function watching(options: Partial<WatchOptions> = {}, existing: string[] 
 }
 
 /** Another process, which holds the file open and writes what it is sent until its input ends. */
-async function startWriter(path: string) {
+async function startWriter({ onTestFinished }: TestContext, path: string) {
   fs.mkdirSync(dirname(path), { recursive: true });
   const script = `
     const fs = require("node:fs");
@@ -78,9 +78,10 @@ async function startWriter(path: string) {
   };
 }
 
-describe("watchFolders", () => {
-  test("describes a file that lands in a folder made later", async () => {
-    const { at, events, raised, errors } = await watching();
+// These mostly wait for files to settle.
+describe.concurrent("watchFolders", () => {
+  test("describes a file that lands in a folder made later", async (context) => {
+    const { at, events, raised, errors } = await watching(context);
     const name = "in/2025/naïve #1 100%.csv";
     put(at(`drop/${name}`), "a,b\n");
     await raised();
@@ -100,9 +101,9 @@ describe("watchFolders", () => {
     expect(errors).toEqual([]);
   });
 
-  test("waits for a writer that pauses for seconds with the file open", async () => {
-    const { at, events, raised } = await watching();
-    const writer = await startWriter(at("drop/slow.csv"));
+  test("waits for a writer that pauses for seconds with the file open", async (context) => {
+    const { at, events, raised } = await watching(context);
+    const writer = await startWriter(context, at("drop/slow.csv"));
     expect(await raised()).toEqual([]);
     await writer.write("first,");
     await sleep(3000);
@@ -114,9 +115,12 @@ describe("watchFolders", () => {
     expect(events()[0]?.size).toBe(12);
   });
 
-  test("waits for a writer that overwrites, and for one whose file is renamed under it", async () => {
-    const { at, outside, raised } = await watching({}, ["drop/old.csv"]);
-    const writers = [await startWriter(at("drop/old.csv")), await startWriter(join(outside, "elsewhere"))];
+  test("waits for a writer that overwrites, and for one whose file is renamed under it", async (context) => {
+    const { at, outside, raised } = await watching(context, {}, ["drop/old.csv"]);
+    const writers = [
+      await startWriter(context, at("drop/old.csv")),
+      await startWriter(context, join(outside, "elsewhere")),
+    ];
     for (const writer of writers) await writer.write("new");
     fs.renameSync(join(outside, "elsewhere"), at("drop/moved.csv"));
     expect(await raised()).toEqual([]);
@@ -124,19 +128,19 @@ describe("watchFolders", () => {
     expect((await raised()).sort()).toEqual(["created drop/moved.csv", "created drop/old.csv"]);
   });
 
-  test.skipIf(process.platform === "win32")("does not wait for a reader", async () => {
-    const { at, raised } = await watching();
+  test.skipIf(process.platform === "win32")("does not wait for a reader", async (context) => {
+    const { at, raised } = await watching(context);
     put(at("drop/a.csv"));
     const reader = fs.openSync(at("drop/a.csv"), "r");
-    onTestFinished(() => fs.closeSync(reader));
+    context.onTestFinished(() => fs.closeSync(reader));
     expect(await raised()).toEqual(["created drop/a.csv"]);
   });
 
-  test("raises nothing for old files, a change of mode, a short-lived file or one in no container", async () => {
-    const { at, raised } = await watching({}, ["drop/old.csv"]);
+  test("raises nothing for old files, a change of mode, a short-lived file or one in no container", async (context) => {
+    const { at, raised } = await watching(context, {}, ["drop/old.csv"]);
     fs.chmodSync(at("drop/old.csv"), 0o600);
     put(at("loose.csv"));
-    const writer = await startWriter(at("drop/brief.csv"));
+    const writer = await startWriter(context, at("drop/brief.csv"));
     await writer.write("x");
     await raised();
     fs.rmSync(at("drop/brief.csv"));
@@ -144,8 +148,8 @@ describe("watchFolders", () => {
     expect(await raised()).toEqual([]);
   });
 
-  test("raises only the final name of a download, and every file of a folder moved in", async () => {
-    const { at, outside, raised } = await watching();
+  test("raises only the final name of a download, and every file of a folder moved in", async (context) => {
+    const { at, outside, raised } = await watching(context);
     put(at("drop/a.csv.crdownload"));
     expect(await raised()).toEqual([]);
     fs.renameSync(at("drop/a.csv.crdownload"), at("drop/a.csv"));
@@ -156,8 +160,8 @@ describe("watchFolders", () => {
     );
   });
 
-  test("raises each version and each delete once", async () => {
-    const { at, events, raised } = await watching({}, ["drop/a.csv"]);
+  test("raises each version and each delete once", async (context) => {
+    const { at, events, raised } = await watching(context, {}, ["drop/a.csv"]);
     const remove = () => fs.rmSync(at("drop/a.csv"));
     const write = () => put(at("drop/a.csv"));
     for (const step of [remove, write, write, remove]) {
@@ -168,31 +172,18 @@ describe("watchFolders", () => {
     expect(new Set(events().map((event) => event.version)).size).toBe(4);
   });
 
-  test("goes on after the account's folder is removed and made again", async () => {
-    const { at, raised } = await watching({}, ["drop/a.csv"]);
+  test("goes on after the account's folder is removed and made again", async (context) => {
+    const { at, raised } = await watching(context, {}, ["drop/a.csv"]);
     fs.rmSync(at(""), { recursive: true });
     put(at("drop/b.csv"));
     expect((await raised()).sort()).toEqual(["created drop/b.csv", "deleted drop/a.csv"]);
   });
 
-  test.each([
-    { count: 2000, folders: 50, what: "into new folders" },
-    { count: 9000, folders: 1, what: "that overflows the system's queue" },
-  ])("raises every file of a burst $what", async ({ count, folders }) => {
-    const { at, events, raised, errors } = await watching({}, ["drop/0/old.csv"]);
-    const names = Array.from({ length: count }, (_, index) => `drop/${index % folders}/${index}.csv`);
-    for (const name of [...names, "drop/late/last.csv"]) put(at(name));
-    fs.rmSync(at("drop/0/old.csv"));
-    await until(() => expect(events().length).toBe(count + 2));
-    put(at("drop/late/later.csv"));
-    const created = [...names, "drop/late/last.csv", "drop/late/later.csv"].map((name) => `created ${name}`);
-    expect((await raised()).sort()).toEqual([...created, "deleted drop/0/old.csv"].sort());
-    expect(errors).toEqual([]);
-  });
-
-  test("skips files that are not wanted, and still knows them once they are", async () => {
+  test("skips files that are not wanted, and still knows them once they are", async (context) => {
     let isWanted = false;
-    const { at, raised } = await watching({ wanted: (_, container) => isWanted || container === "fence" });
+    const { at, raised } = await watching(context, {
+      wanted: (_, container) => isWanted || container === "fence",
+    });
     put(at("drop/a.csv"));
     expect(await raised()).toEqual([]);
     isWanted = true;
@@ -200,10 +191,10 @@ describe("watchFolders", () => {
     expect(await raised()).toEqual(["deleted drop/a.csv"]);
   });
 
-  test("reports an event that is refused, and raises it again", async () => {
+  test("reports an event that is refused, and raises it again", async (context) => {
     const refusal = new Error("The store is busy.");
     const onEvent = vi.fn().mockRejectedValueOnce(refusal);
-    const { at, events, raised, errors } = await watching({ onEvent });
+    const { at, events, raised, errors } = await watching(context, { onEvent });
     put(at("drop/a.csv"));
     await until(() => expect(events()).toHaveLength(1));
     expect(await raised()).toEqual(["created drop/a.csv"]);
@@ -211,9 +202,9 @@ describe("watchFolders", () => {
     expect(onEvent.mock.calls[0]?.[0].version).toBe(events()[0]?.version);
   });
 
-  test("finishes the event in hand before it closes", async () => {
+  test("finishes the event in hand before it closes", async (context) => {
     const onEvent = vi.fn(() => sleep(300));
-    const { at, events, watcher } = await watching({ onEvent });
+    const { at, events, watcher } = await watching(context, { onEvent });
     put(at("drop/a.csv"));
     await until(() => expect(onEvent).toHaveBeenCalled());
     await watcher.close();
@@ -221,14 +212,30 @@ describe("watchFolders", () => {
   });
 });
 
-test("a file whose writer cannot be seen needs a long quiet period", async () => {
-  const path = join(scratchFolder(), "a.csv");
+// One at a time: watchers in one process share the system's queue.
+test.for([
+  { count: 2000, folders: 50, what: "into new folders" },
+  { count: 9000, folders: 1, what: "that overflows the system's queue" },
+])("raises every file of a burst $what", async ({ count, folders }, context) => {
+  const { at, events, raised, errors } = await watching(context, {}, ["drop/0/old.csv"]);
+  const names = Array.from({ length: count }, (_, index) => `drop/${index % folders}/${index}.csv`);
+  for (const name of [...names, "drop/late/last.csv"]) put(at(name));
+  fs.rmSync(at("drop/0/old.csv"));
+  await until(() => expect(events().length).toBe(count + 2));
+  put(at("drop/late/later.csv"));
+  const created = [...names, "drop/late/last.csv", "drop/late/later.csv"].map((name) => `created ${name}`);
+  expect((await raised()).sort()).toEqual([...created, "deleted drop/0/old.csv"].sort());
+  expect(errors).toEqual([]);
+});
+
+test("a file whose writer cannot be seen needs a long quiet period", async (context) => {
+  const path = join(scratchFolder(context), "a.csv");
   vi.useFakeTimers({ toFake: ["performance"] });
-  onTestFinished(() => void vi.useRealTimers());
+  context.onTestFinished(() => void vi.useRealTimers());
   const onEvent = vi.fn();
   const probe = vi.fn(async () => ["unknown" as const]);
   const files = new SettlingFiles({ onEvent, onError: (error) => expect.fail(String(error)) }, probe);
-  onTestFinished(() => files.close());
+  context.onTestFinished(() => files.close());
 
   // Each wait moves the fake clock on by its interval.
   for (const content of ["first", "first and second"]) {
@@ -244,15 +251,15 @@ test("a file whose writer cannot be seen needs a long quiet period", async () =>
   await until(() => expect(onEvent.mock.calls).toMatchObject([[{ size: 16 }]]));
 });
 
-test.skipIf(spawnSync("lsof", ["-v"]).error)("lsof tells a writer from a reader", async () => {
+test.skipIf(spawnSync("lsof", ["-v"]).error)("lsof tells a writer from a reader", async (context) => {
   const paths = ["wrïtten\n.csv", "read.csv", "idle.csv", "gone.csv"].map((name) =>
-    join(scratchFolder(), name),
+    join(scratchFolder(context), name),
   );
   for (const path of paths) put(path);
   const files = paths.map((path) => ({ path, stats: fs.statSync(path, { bigint: true }) }));
-  const writer = await startWriter(paths[0]);
+  const writer = await startWriter(context, paths[0]);
   const reader = fs.openSync(paths[1], "r");
-  onTestFinished(() => fs.closeSync(reader));
+  context.onTestFinished(() => fs.closeSync(reader));
   fs.rmSync(paths[3]);
 
   expect(await probeFor("darwin")(files)).toEqual(["open", "closed", "closed", "closed"]);

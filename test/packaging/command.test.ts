@@ -1,9 +1,19 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { delimiter, join } from "node:path";
-import { afterEach, expect, it, vi } from "vitest";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, join, resolve } from "node:path";
+import { afterAll, afterEach, expect, it, vi } from "vitest";
 import yauzl from "yauzl";
 import { filesUnder } from "../../src/app/packaging/files.ts";
-import { loadFactory } from "../../src/definitions/load.ts";
+import { planPackage, writePackage } from "../../src/app/packaging/package.ts";
+import { loadFactory, type LoadOptions } from "../../src/definitions/load.ts";
 import { putFiles } from "../support/activity-context.ts";
 import { DEMO_FACTORY, eventually, STACK_TRACE, workspace } from "../support/cli.ts";
 import { writeJson } from "../support/factory.ts";
@@ -11,6 +21,16 @@ import { CHECKOUT, using } from "./support.ts";
 
 const BOUND = using("AzureBlobStorage", {}, { connectionString: { env: "LAKE_STORAGE" } });
 
+const SMALL_MILLRACE = mkdtempSync(join(tmpdir(), "millrace-small-"));
+putFiles(SMALL_MILLRACE, {
+  "package.json": "{}",
+  "host.json": "{}",
+  LICENSE: "",
+  "dist/src/a.js": "",
+  "infra/main.bicep": "",
+});
+
+afterAll(() => rmSync(SMALL_MILLRACE, { recursive: true }));
 afterEach(() => vi.unstubAllEnvs());
 
 function packaging(resources = BOUND) {
@@ -22,19 +42,23 @@ function packaging(resources = BOUND) {
   vi.stubEnv("PATH", join(folder, "bin") + delimiter + process.env.PATH);
   return {
     folder,
+    /** In this process, and around a Millrace of a few files: copying and zipping the real one takes seconds. */
+    async buildSmall(factory = "f", out = "out") {
+      const plan = await planPackage(resolve(folder, factory));
+      return writePackage(plan, { packageFolder: SMALL_MILLRACE, out: join(folder, out), cpu: "x64" });
+    },
     build: (factory = "f", ...options: string[]) => run("package", factory, "--out", "out", ...options),
-    run,
     start,
     read: (path: string) => readFileSync(join(folder, "out", path), "utf8"),
   };
 }
 
 function namesInZip(path: string): Promise<string[]> {
-  return new Promise((resolve, reject) =>
+  return new Promise((done, reject) =>
     yauzl.open(path, (error, archive) => {
       if (error) return reject(error);
       const names: string[] = [];
-      archive.on("entry", ({ fileName }) => names.push(fileName)).on("close", () => resolve(names));
+      archive.on("entry", ({ fileName }) => names.push(fileName)).on("close", () => done(names));
     }),
   );
 }
@@ -91,7 +115,9 @@ it("takes a template with the parameter and settings files that were named", asy
   });
   writeJson(join(folder, "azure.json"), { linkedServices: { Lake: { connectionString: { env: "PROD" } } } });
   const template = join(CHECKOUT, "test/packaging/unpacked/export/ARMTemplateForFactory.json");
-  expect((await build(template, "--parameters", "prod.json", "--config", "azure.json")).status).toBe(0);
+  const { status, stdout } = await build(template, "--parameters", "prod.json", "--config", "azure.json");
+  expect(status).toBe(0);
+  expect(stdout).toMatch(/\(only a run can tell\) +linked service Lake/);
 
   const { name, datasets, settings } = loadFactory(join(folder, "out/factory"));
   expect(name).toBe("prod");
@@ -99,22 +125,27 @@ it("takes a template with the parameter and settings files that were named", asy
   expect(settings.linkedServices).toEqual({ Lake: { connectionString: { env: "PROD" } } });
 });
 
-it("prints the needs, the size and the next commands, and replaces its own earlier package", async () => {
-  const { folder, build } = packaging();
-  expect((await build()).stdout).toMatch(/\(only a run can tell\) +linked service It/);
+it("prints the needs, the size and the next commands, and replaces an earlier package", async () => {
+  const { folder, build, buildSmall } = packaging();
+  await buildSmall();
   const { status, stdout } = await build(DEMO_FACTORY);
   expect(status).toBe(0);
   expect(stdout).toMatch(/millracedemo +Storage Blob Data Contributor/);
+  expect(stdout).toMatch(/keep changes in a copy\s+millracedemo +Add "resourceGroup"/);
   expect(stdout).toMatch(/released-package.zip is [\d.]+ [kM]B/);
   expect(stdout).toContain(`az deployment group create -g GROUP -f ${join("out", "infra", "main.bicep")}`);
   expect(existsSync(join(folder, "out/factory/pipeline/P.json"))).toBe(false);
+});
 
+it("does not replace a package to which a file was added", async () => {
+  const { folder, build, buildSmall, read } = packaging();
+  await buildSmall();
   putFiles(folder, { "out/infra/prod.json": "mine" });
   expect(await build()).toMatchObject({
     status: 2,
     stderr: expect.stringContaining("holds infra/prod.json"),
   });
-  expect(readFileSync(join(folder, "out/infra/prod.json"), "utf8")).toBe("mine");
+  expect(read("infra/prod.json")).toBe("mine");
 });
 
 it.each([
@@ -123,43 +154,34 @@ it.each([
   ["f", "holds the factory itself"],
   ["f/pipeline/out", "would be read as part of the factory"],
 ])("leaves %s alone", async (out, cause) => {
-  const { folder, run } = packaging();
+  const { folder, buildSmall } = packaging();
   putFiles(folder, { "mine/notes.txt": "mine" });
   const before = await filesUnder(folder);
-  expect(await run("package", "f", "--out", out)).toMatchObject({
-    status: 2,
-    stderr: expect.stringContaining(cause),
-  });
+  await expect(buildSmall("f", out)).rejects.toThrow(cause);
   expect(await filesUnder(folder)).toEqual(before);
 });
 
-it.each([
-  ["offline", "network is unreachable"],
-  ["no binary", "snappy-linux-x64-gnu"],
-])("keeps the earlier package when npm fails: %s", async (failure, cause) => {
-  const { folder, build } = packaging();
-  await build();
+it("keeps the earlier package when npm fails, or leaves out a binary", async () => {
+  const { folder, build, buildSmall } = packaging();
+  await buildSmall();
   const before = [readdirSync(folder), await filesUnder(folder)];
-  vi.stubEnv("FAKE_NPM", failure);
+  vi.stubEnv("FAKE_NPM", "offline");
   const { status, stderr } = await build(DEMO_FACTORY);
-  expect([status, stderr]).toEqual([1, expect.stringContaining(cause)]);
+  expect([status, stderr]).toEqual([1, expect.stringContaining("network is unreachable")]);
   expect(stderr).not.toMatch(STACK_TRACE);
+  vi.stubEnv("FAKE_NPM", "no binary");
+  await expect(buildSmall(DEMO_FACTORY)).rejects.toThrow("snappy-linux-x64-gnu");
   expect([readdirSync(folder), await filesUnder(folder)]).toEqual(before);
-});
-
-it("says that an edit of the generated parameters does not last", async () => {
-  const { build } = packaging(
-    using("AzureBlobStorage", { serviceEndpoint: "https://lake.blob.core.windows.net" }),
-  );
-  expect((await build()).stdout).toMatch(/keep changes in a copy\s+lake +Add "resourceGroup"/);
 });
 
 it("takes {} as the settings for Azure, as its advice says", async () => {
   const lake = { serviceEndpoint: "https://lake.blob.core.windows.net" };
-  const { folder, build } = packaging(using("AzureBlobStorage", lake, { folder: "data" }));
-  expect((await build()).stdout).toContain("It may be just {}.");
+  const { folder } = packaging(using("AzureBlobStorage", lake, { folder: "data" }));
+  const problemsWith = async (options: LoadOptions) =>
+    (await planPackage(join(folder, "f"), options)).report.problems;
+  expect(await problemsWith({})).toMatchObject([{ fix: expect.stringContaining("It may be just {}.") }]);
   putFiles(folder, { "azure.json": "{}" });
-  expect((await build("f", "--config", "azure.json")).status).toBe(0);
+  expect(await problemsWith({ configFile: join(folder, "azure.json") })).toEqual([]);
 });
 
 it("writes nothing for a factory with an error", async () => {
