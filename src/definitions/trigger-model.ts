@@ -124,3 +124,8 @@ export type Trigger =
   | CustomEventsTrigger
   | ChainingTrigger
   | OtherTrigger;
+
+/** As ADF names it, also for a kind that Millrace does not run. */
+export function adfTypeOf(trigger: Trigger): string {
+  return trigger.type === "Other" ? trigger.writtenType : trigger.type;
+}

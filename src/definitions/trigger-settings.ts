@@ -6,7 +6,7 @@ import { readSettingText, type WrittenSettings } from "./read-settings.ts";
 import { readTrigger } from "./read-trigger.ts";
 import { TRIGGER_DEFAULTS, type TriggerSettings } from "./settings-schema.ts";
 import type { Source } from "./sources.ts";
-import type { BlobEventsTrigger, Trigger } from "./trigger-model.ts";
+import { adfTypeOf, type BlobEventsTrigger, type Trigger } from "./trigger-model.ts";
 
 const APPLIES_TO: Record<keyof TriggerSettings, Trigger["type"][]> = {
   scope: ["BlobEventsTrigger", "CustomEventsTrigger"],
@@ -37,17 +37,12 @@ export function readTriggerWithSettings(
 }
 
 function misplacedSettings(trigger: Trigger, own: TriggerSettings, at: Place): Problem[] {
-  const type = trigger.type === "Other" ? trigger.writtenType : trigger.type;
   return Object.entries(APPLIES_TO)
     .filter(([key, types]) => key in own && !types.includes(trigger.type))
     .map(([key, types]) => {
-      const cause = `"${key}" is for a ${types.join(" or a ")}, and "${trigger.name}" is a ${type}.`;
-      return mistake(
-        within(at, key),
-        "InvalidConfig",
-        cause,
-        "Remove it, or move it to the trigger it is for.",
-      );
+      const cause = `"${key}" is for a ${types.join(" or a ")}, and "${trigger.name}" is a ${adfTypeOf(trigger)}.`;
+      const fix = "Remove it, or move it to the trigger it is for.";
+      return mistake(within(at, key), "InvalidConfig", cause, fix);
     });
 }
 

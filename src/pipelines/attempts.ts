@@ -9,6 +9,9 @@ import { endActivity, nextSequence, resultOfMistake, save, scopeOf, type Step, w
 import { isBlockStopping, stoppedResult } from "./stopping.ts";
 
 const MAX_CRASH_RESTARTS = 3;
+const KEEPS_CRASHING =
+  `The worker stopped while this activity was running, and again after each of ${MAX_CRASH_RESTARTS} restarts. ` +
+  "It may need more memory than the worker has.";
 const NOT_RETRIED = "It was not retried, because another attempt would fail in the same way.";
 
 /** The input is fixed here and stored, so that a restart after a crash works on the same paths and times. */
@@ -105,8 +108,6 @@ function applyReport(step: Step, slot: Slot, event: AttemptReport): void {
       return suspend(step, slot, nowMs);
   }
 }
-
-const KEEPS_CRASHING = `The worker stopped while this activity was running, and again after each of ${MAX_CRASH_RESTARTS} restarts. It may need more memory than the worker has.`;
 
 function interrupted(message: string): Result {
   return { status: "Failed", error: systemFailure("Interrupted", message) };

@@ -55,10 +55,10 @@ function enter(step: Step, block: Block, node: Node, readiness: "start" | "skip"
   makeLive(state, block, slot);
 
   const isContainer = node.branches.size > 0;
-  const passes = readiness === "skip" || activity.inactiveAs;
+  const isPassedOver = readiness === "skip" || activity.inactiveAs;
   // A container is entered again, and counts as kept until something inside it runs afresh.
-  if (passes || isContainer) slot.run.reused = state.reuse?.isUpstreamKept(block.frame, node);
-  if (passes) return endActivity(step, slot, { status: readiness === "skip" ? "Skipped" : "Inactive" });
+  if (isPassedOver || isContainer) slot.run.reused = state.reuse?.isUpstreamKept(block.frame, node);
+  if (isPassedOver) return endActivity(step, slot, { status: readiness === "skip" ? "Skipped" : "Inactive" });
 
   const kept = isContainer ? undefined : state.reuse?.keptResult(state.plan, slot);
   if (kept) return keep(step, slot, kept);
@@ -94,10 +94,10 @@ function showUserProperties(step: Step, slot: Slot): void {
 }
 
 /** Acts on an activity in progress if it must stop or its time has come. */
-function attend(step: Step, slot: Slot, isBlockStopping: boolean): boolean {
+function attend(step: Step, slot: Slot, mustStop: boolean): boolean {
   const { phase, stopping, dueAtMs = Infinity, deadlineMs = Infinity } = ongoingOf(slot);
   if (stopping) return false;
-  if (isBlockStopping) stop(step, slot, "Cancelled");
+  if (mustStop) stop(step, slot, "Cancelled");
   else if (deadlineMs <= step.world.nowMs) stop(step, slot, "TimedOut");
   else if (dueAtMs > step.world.nowMs) return false;
   else if (phase === "paused") beginAttempt(step, slot);

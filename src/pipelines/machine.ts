@@ -13,7 +13,7 @@ export const MAX_EVENTS_PER_STEP = 32;
 // Bounds a loop that rewrites the same few records, so that it still commits and can be cancelled.
 const MAX_MOVES_PER_STEP = 1000;
 
-export interface StepLimits {
+interface StepLimits {
   /** No further move is begun once this many records have changed. With 0, events are only recorded. */
   records: number;
   /** An activity that is running past its time-out is stopped all the same. */

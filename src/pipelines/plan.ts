@@ -24,6 +24,7 @@ export interface Plan {
   pipeline: Pipeline;
   topLevel: Node[];
   nodes: Catalog<Node>;
+  byIndex: Node[];
 }
 
 /** The pipeline must have passed validation. */
@@ -64,5 +65,5 @@ export function planPipeline(pipeline: Pipeline): Plan {
   }
 
   const topLevel = planSiblings(pipeline.activities, undefined);
-  return { pipeline, topLevel, nodes: new Catalog(all) };
+  return { pipeline, topLevel, nodes: new Catalog(all), byIndex: all };
 }

@@ -4,13 +4,14 @@ import { resolve } from "../expressions/evaluate.ts";
 import type { Scope } from "../expressions/scope.ts";
 import { UserError } from "../values/errors.ts";
 import { parseTimespanMs } from "../values/timespan.ts";
+import { HOUR_MS } from "../values/timestamp.ts";
 import { property, type Value } from "../values/value.ts";
 
 /** Of an attempt, and of a Validation's wait. */
-export const DEFAULT_TIMEOUT_MS = 12 * 3600_000;
+export const DEFAULT_TIMEOUT_MS = 12 * HOUR_MS;
 const DEFAULT_RETRY_INTERVAL_SECONDS = 30;
 
-export interface ResolvedPolicy {
+interface ResolvedPolicy {
   /** Undefined for an activity that keeps its own time. */
   timeoutMs?: number;
   retries: number;

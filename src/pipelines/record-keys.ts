@@ -12,6 +12,7 @@ export const PROGRESS = "p|";
 export const DETACHED_CHILDREN = "k|";
 /** Read only when a run is given up, and its activities cannot be. */
 export const AWAITED_CHILDREN = "w|";
+export const RETURN_VALUE_KEY = "r";
 
 export function framePrefix(frameId: string): string {
   return `${ACTIVITIES}${frameId}|`;
@@ -73,8 +74,6 @@ export function variableKey(position: number): string {
 export function appendedKey(position: number, sequence: number): string {
   return `${variableKey(position)}|${sortable(sequence)}`;
 }
-
-export const RETURN_VALUE_KEY = "r";
 
 export function activityRunId(runId: string, run: { sequence: number }): string {
   return derivedId(runId, run.sequence);

@@ -18,7 +18,7 @@ const VOCABULARY_KEY = /^(?:type|referenceName|method|copyBehavior|fieldList|for
 /** Under these, every key is the user's own. */
 const DATA_KEY = /^(?:body|headers|parameters|value)$/i;
 
-export type Redactor = (text: string) => string;
+type Redactor = (text: string) => string;
 
 /**
  * Makes a function that hides, in any text, whatever could have come from `secrets`.

@@ -1,6 +1,5 @@
 import type { Value } from "../values/value.ts";
 import type { ActivityRun, StoredVariable } from "./model.ts";
-import type { Node } from "./plan.ts";
 import { framePrefix, itemsKey, type ReadRecords, readActivityKey, VARIABLES } from "./record-keys.ts";
 import {
   addSlot,
@@ -23,17 +22,10 @@ export async function restoreRun(inputs: Omit<RunInputs, "variables">, read: Rea
   const state = emptyRunState({ ...inputs, variables: new Variables(declarations, stored) });
   if (!hasRecords) return state;
 
-  const nodes = new Map<number, Node>();
-  const index = (node: Node): void => {
-    nodes.set(node.index, node);
-    for (const children of node.branches.values()) children.forEach(index);
-  };
-  inputs.plan.topLevel.forEach(index);
-
   async function fill(frame: Frame): Promise<void> {
     for (const { key, record } of await read<ActivityRun>(framePrefix(frame.id))) {
       const { nodeIndex, isPast } = readActivityKey(key);
-      const node = nodes.get(nodeIndex);
+      const node = inputs.plan.byIndex[nodeIndex];
       if (isPast || !node) continue;
       const slot = addSlot(frame, node, record);
       if (record.keptIteration === undefined) continue;

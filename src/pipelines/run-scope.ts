@@ -11,7 +11,7 @@ import { activityRunId } from "./record-keys.ts";
 import type { Frame, RunState, Slot } from "./run-state.ts";
 
 /** Told of each secure value that an expression reads, so that what is made from it stays hidden too. */
-export type OnSecret = (value: Value) => void;
+type OnSecret = (value: Value) => void;
 
 export function runScope(
   state: RunState,

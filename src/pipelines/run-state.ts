@@ -1,6 +1,6 @@
 import { required } from "../values/errors.ts";
 import type { Value, ValueObject } from "../values/value.ts";
-import type { ActivityRun, Branch, RunProgress, RunRequest } from "./model.ts";
+import type { ActivityRun, Branch, Ongoing, RunProgress, RunRequest } from "./model.ts";
 import type { Node, Plan } from "./plan.ts";
 import { activityKey, iterationFrameId, ROOT_FRAME } from "./record-keys.ts";
 import type { Reuse } from "./reuse.ts";
@@ -98,7 +98,7 @@ export function openBlock(state: RunState, container: Slot, branch: Branch): Blo
   return block;
 }
 
-export function ongoingOf(slot: Slot): NonNullable<ActivityRun["ongoing"]> {
+export function ongoingOf(slot: Slot): Ongoing {
   return required(slot.run.ongoing, `the progress of "${slot.node.name}"`);
 }
 

@@ -17,7 +17,7 @@ interface Variable extends Declaration, StoredVariable {
   appendedChars: number;
 }
 
-export interface VariableChange {
+interface VariableChange {
   key: string;
   record: StoredVariable;
 }

@@ -12,7 +12,7 @@ const LONGEST_DEPENDENCY_WAIT_MS = 7 * DAY_MS;
 /** Arguments that one window cannot supply will fail the next as well, so a backlog must not race through them. */
 const PAUSE_AFTER_REFUSAL_MS = 60_000;
 
-export type Moment = Pick<TriggerStep<TimedTrigger>, "trigger" | "state" | "nowMs" | "isBlocked">;
+type Moment = Pick<TriggerStep<TimedTrigger>, "trigger" | "state" | "nowMs" | "isBlocked">;
 
 export function openRun(state: TriggerState, run: TriggerRun): void {
   const { startMs, endMs } = spanOf(run.firing);
@@ -90,7 +90,7 @@ async function firstObstacle(
   { firing }: TriggerRun,
 ): Promise<string | undefined> {
   const { trigger } = step;
-  if (trigger.type !== "TumblingWindowTrigger" || !firing.window || !trigger.dependsOn?.length)
+  if (trigger.type !== "TumblingWindowTrigger" || !firing.window || trigger.dependsOn.length === 0)
     return undefined;
   for await (const obstacle of obstaclesTo({ ...step, trigger }, firing.window))
     return describeObstacle(obstacle);

@@ -5,7 +5,7 @@ import { nextOccurrence } from "./schedule.ts";
 import { outcomeOf, type TriggerRun } from "./trigger-runs.ts";
 import type { Window } from "./windows.ts";
 
-const RECENT_COUNT = 10;
+export const RECENT_COUNT = 10;
 
 /** Consecutive windows or occurrences with one outcome. An occurrence reaches to the next. */
 export interface Stretch extends Window {

@@ -12,7 +12,7 @@ export function nextOccurrence(recurrence: Recurrence, afterMs: number): number 
   const { startMs, endMs = END_OF_TIME_MS } = recurrence;
   if (afterMs >= endMs) return undefined;
   const zone = zoneOf(recurrence);
-  const startLocalMs = recurrence.startLocalMs ?? startMs + zone.offsetMsAt(startMs);
+  const startLocalMs = startLocalMsOf(recurrence, zone);
   const earliestMs = Math.max(afterMs + 1, startMs);
   // Just after the clocks go forward, the skipped times are still to come.
   const offsetMs = Math.min(zone.offsetMsAt(earliestMs), zone.offsetMsAt(earliestMs - DAY_MS));
@@ -47,11 +47,16 @@ export function latestOccurrence(
   }
 }
 
+/** The start as the zone's clocks show it, written as if it were UTC. */
+export function startLocalMsOf({ startLocalMs, startMs }: Recurrence, zone: TimeZone): number {
+  return startLocalMs ?? startMs + zone.offsetMsAt(startMs);
+}
+
 /** Hour and Minute keep a fixed spacing through clock changes, unless they name hours of the day. */
 function zoneOf(recurrence: Recurrence): TimeZone {
   const { frequency, hours, timeZone, startMs } = recurrence;
   const zone = findTimeZone(timeZone);
   if (hours || (frequency !== "Hour" && frequency !== "Minute")) return zone;
-  const offsetMs = (recurrence.startLocalMs ?? startMs + zone.offsetMsAt(startMs)) - startMs;
+  const offsetMs = startLocalMsOf(recurrence, zone) - startMs;
   return { name: zone.name, offsetMsAt: () => offsetMs, toUtcMs: (localMs) => localMs - offsetMs };
 }

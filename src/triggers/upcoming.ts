@@ -1,4 +1,4 @@
-import type { Trigger } from "../definitions/trigger-model.ts";
+import { adfTypeOf, type Trigger } from "../definitions/trigger-model.ts";
 import { UserError } from "../values/errors.ts";
 import { nextOccurrence } from "./schedule.ts";
 import { windowDueAfter, windowDueAtMs, type Window } from "./windows.ts";
@@ -28,9 +28,8 @@ function firingAfter(trigger: Trigger, afterMs: number): UpcomingFiring | undefi
     const window = windowDueAfter(trigger, afterMs);
     return window && { dueAtMs: windowDueAtMs(trigger, window), window };
   }
-  const type = trigger.type === "Other" ? trigger.writtenType : trigger.type;
   throw new UserError(
     "NoTimetable",
-    `"${trigger.name}" is a ${type}, which has no timetable. Only schedule and tumbling window triggers have one.`,
+    `"${trigger.name}" is a ${adfTypeOf(trigger)}, which has no timetable. Only schedule and tumbling window triggers have one.`,
   );
 }

@@ -11,7 +11,7 @@ export interface Obstacle {
   status: Standing["status"] | "Unreadable" | "AfterEnd";
 }
 
-export interface Dependent extends Timeline<TumblingWindowTrigger> {
+interface Dependent extends Timeline<TumblingWindowTrigger> {
   upstream(name: string): Promise<Timeline | undefined>;
 }
 
@@ -20,7 +20,7 @@ export interface Dependent extends Timeline<TumblingWindowTrigger> {
  * succeeded. Time before the upstream's start, and windows that a hand-over skipped, count as met.
  */
 export async function* obstaclesTo(dependent: Dependent, window: Window): AsyncGenerator<Obstacle> {
-  for (const dependency of dependent.trigger.dependsOn ?? []) {
+  for (const dependency of dependent.trigger.dependsOn) {
     const { triggerName = dependent.trigger.name } = dependency;
     const upstream = dependency.triggerName === undefined ? dependent : await dependent.upstream(triggerName);
     if (upstream?.trigger.type !== "TumblingWindowTrigger") {

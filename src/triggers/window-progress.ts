@@ -107,17 +107,20 @@ export function skipWindowsUntil(trigger: TumblingWindowTrigger, state: TriggerS
     state.backfilledUntilMs = Math.max(backfilledUntilMs, windowCursorMs);
 }
 
+function allowedMsOf(trigger: TumblingWindowTrigger): number {
+  return trigger.overdueAfterMs ?? HOUR_MS;
+}
+
 /** Never, for a backfill's. */
 export function overdueAtMsOf(trigger: TumblingWindowTrigger, run: TriggerRun): number {
   if (run.backfillId !== undefined) return Infinity;
-  return (run.openedAtMs ?? run.createdAtMs) + (trigger.overdueAfterMs ?? HOUR_MS);
+  return (run.openedAtMs ?? run.createdAtMs) + allowedMsOf(trigger);
 }
 
 /** Tells once of each window that is not done in time. A blocked trigger opens none, so its next one counts. */
 export async function reportOverdue(step: TriggerStep<TumblingWindowTrigger>): Promise<number | undefined> {
   const { trigger, state, nowMs } = step;
   if (!step.watchesOverdue || state.startedAtMs === undefined) return undefined;
-  const allowedMs = trigger.overdueAfterMs ?? HOUR_MS;
   let nextMs: number | undefined;
   for (const run of state.open) {
     const { window } = run.firing;
@@ -133,7 +136,7 @@ export async function reportOverdue(step: TriggerStep<TumblingWindowTrigger>): P
   const window = step.isBlocked ? await moveToNextWindow(step) : undefined;
   if (window === "NotThereYet") return nowMs;
   if (!window || window.endMs === state.overdueUntilMs) return nextMs;
-  const overdueAtMs = windowDueAtMs(trigger, window) + allowedMs;
+  const overdueAtMs = windowDueAtMs(trigger, window) + allowedMsOf(trigger);
   if (overdueAtMs > nowMs) return earliest(nextMs, overdueAtMs);
   state.overdueUntilMs = window.endMs;
   step.alert({ kind: "windowOverdue", window, message: "It cannot start until the definitions are mended." });

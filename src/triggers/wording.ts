@@ -6,15 +6,16 @@ import type {
   Trigger,
   TumblingWindowTrigger,
 } from "../definitions/trigger-model.ts";
+import { EN_US } from "../values/cultures.ts";
 import { findTimeZone } from "../values/time-zones.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../values/timestamp.ts";
+import { startLocalMsOf } from "./schedule.ts";
 
-const WEEK_DAYS = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
 const ORDINALS = ["", "first", "second", "third", "fourth", "fifth"];
 const MAX_LISTED_TIMES = 6;
 const UNITS = { week: 7 * DAY_MS, day: DAY_MS, hour: HOUR_MS, minute: MINUTE_MS, second: 1000 };
 
-export const weekDayName = (day: number): string => WEEK_DAYS[day] ?? "";
+export const weekDayName = (day: number): string => EN_US.days[day] ?? "";
 
 /** When it fires. */
 export function triggerText(trigger: Trigger): string {
@@ -74,8 +75,8 @@ function everyText(interval: number, frequency: string): string {
 }
 
 function scheduleText(recurrence: Recurrence): string {
-  const { frequency, interval, startMs, timeZone, hours } = recurrence;
-  const start = new Date(recurrence.startLocalMs ?? startMs + findTimeZone(timeZone).offsetMsAt(startMs));
+  const { frequency, interval, timeZone, hours } = recurrence;
+  const start = new Date(startLocalMsOf(recurrence, findTimeZone(timeZone)));
   const [days, times] = [daysText(recurrence, start), timesText(recurrence, start)];
   const hasZone = hours !== undefined || (frequency !== "Minute" && frequency !== "Hour");
   const parts = [`Every ${everyText(interval, frequency)}`, days && `on ${days}`, times && `at ${times}`];
@@ -93,7 +94,7 @@ function daysText(recurrence: Recurrence, start: Date): string {
       return `the ${occurrence > 0 ? ORDINALS[occurrence] : fromEnd(occurrence)} ${weekDayName(day)}`;
     }),
   ];
-  if (days.join() === WEEK_DAYS.slice(1, 6).join()) return "Monday to Friday";
+  if (days.join() === EN_US.days.slice(1, 6).join()) return "Monday to Friday";
   if (days.length > 0) return listed(days);
   if (frequency === "Week") return weekDayName(start.getUTCDay());
   if (frequency === "Year") return `day ${start.getUTCDate()} of month ${start.getUTCMonth() + 1}`;

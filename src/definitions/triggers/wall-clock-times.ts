@@ -24,7 +24,7 @@ export function* wallClockTimes(
   startLocalMs: number,
   fromLocalMs: number,
 ): Generator<number, undefined> {
-  const periods = periodsOf(recurrence, startLocalMs);
+  const periods = knownPeriodsOf(recurrence, startLocalMs);
   const earliestMs = Math.max(startLocalMs, fromLocalMs);
   let index = periods.indexAt(earliestMs);
   for (let emptyPeriods = 0; emptyPeriods <= MAX_EMPTY_PERIODS; emptyPeriods++, index++) {
@@ -38,6 +38,17 @@ export function* wallClockTimes(
       }
     }
   }
+}
+
+const known = new WeakMap<Recurrence, { startMs: number; periods: Periods }>();
+
+/** A year's heat map asks ten thousand times, and listing a day's times costs more than finding the next. */
+function knownPeriodsOf(recurrence: Recurrence, startMs: number): Periods {
+  const last = known.get(recurrence);
+  if (last?.startMs === startMs) return last.periods;
+  const periods = periodsOf(recurrence, startMs);
+  known.set(recurrence, { startMs, periods });
+  return periods;
 }
 
 function periodsOf(recurrence: Recurrence, startMs: number): Periods {

@@ -44,7 +44,7 @@ export interface ControlContext<Memo = unknown> {
 }
 
 /** Throws `UserError` for a value that cannot be used. */
-export type PropertyReader = (value: Value, name: string) => unknown;
+type PropertyReader = (value: Value, name: string) => unknown;
 
 /** An activity that only steers the run. It fails by throwing `UserError`. */
 export interface Control<Memo = unknown> {

@@ -3,9 +3,8 @@ import { Catalog } from "../../definitions/catalog.ts";
 import { asBoolean, asText } from "../../definitions/fields.ts";
 import { type Finding, mistake } from "../../definitions/findings.ts";
 import type { Activity, Declaration, Pipeline } from "../../definitions/model.ts";
-import { type Place, within } from "../../definitions/problems.ts";
+import { changeToNearest, type Place, within } from "../../definitions/problems.ts";
 import { UserError } from "../../values/errors.ts";
-import { nearestName } from "../../values/nearest-name.ts";
 import { compareNumbers, isNumeric } from "../../values/numbers.ts";
 import { typeName } from "../../values/text.ts";
 import { property, type Value } from "../../values/value.ts";
@@ -21,12 +20,8 @@ export function requireProperties(activity: Activity, ...names: string[]): Findi
     .filter((name) => (property(activity.typeProperties, name) ?? null) === null)
     .map((name) => {
       const message = `The ${activity.type} activity "${activity.name}" has no "${name}".`;
-      return mistake(
-        placeOf(activity, name),
-        "MissingProperty",
-        message,
-        `Add "${name}" to its typeProperties.`,
-      );
+      const fix = `Add "${name}" to its typeProperties.`;
+      return mistake(placeOf(activity, name), "MissingProperty", message, fix);
     });
 }
 
@@ -43,8 +38,7 @@ export function requireVariable(activity: Activity, pipeline: Pipeline): Finding
   if (name === "") return requireProperties({ ...activity, typeProperties: {} }, "variableName");
   if (declaredVariable(activity, pipeline)) return [];
   const declared = pipeline.variables.map((variable) => variable.name);
-  const nearest = nearestName(name, declared);
-  const fix = nearest ? `Change it to "${nearest}".` : `Declare it under the pipeline's "variables".`;
+  const fix = changeToNearest(name, declared, `Declare it under the pipeline's "variables".`);
   const message = `The pipeline declares no variable named "${name}".`;
   return [mistake(placeOf(activity, "variableName"), "UnknownVariable", message, fix)];
 }

@@ -27,7 +27,7 @@ export const setVariable: Control = {
   replay: (context, output) => void assign(context, output.value ?? null),
 };
 
-export function setsReturnValue(activity: Activity): boolean {
+function setsReturnValue(activity: Activity): boolean {
   return asBoolean(dig(activity.typeProperties, "setSystemVariable")) === true;
 }
 
@@ -37,14 +37,8 @@ function checkValue(activity: Activity, pipeline: Pipeline): Finding[] {
   const value = literal(dig(activity.typeProperties, "value"));
   if (!variable || value === undefined || tryConvert(variable.type, value) !== undefined) return [];
   const cause = `The variable "${variable.name}" has type ${variable.type}, and this is ${typeName(value)} that cannot become one.`;
-  return [
-    caution(
-      placeOf(activity, "value"),
-      "InvalidProperty",
-      cause,
-      "Correct the value, or the variable's type.",
-    ),
-  ];
+  const fix = "Correct the value, or the variable's type.";
+  return [caution(placeOf(activity, "value"), "InvalidProperty", cause, fix)];
 }
 
 function assign(context: ControlContext, value: Value): Value {

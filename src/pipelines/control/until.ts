@@ -1,10 +1,11 @@
 import { UserError } from "../../values/errors.ts";
+import { DAY_MS } from "../../values/timestamp.ts";
 import { readTimeoutMs } from "../policy.ts";
 import { resultOfBranch } from "../results.ts";
 import type { Control } from "./control.ts";
 import { requireProperties, toCondition } from "./properties.ts";
 
-const DEFAULT_TIMEOUT_MS = 7 * 24 * 3600_000;
+const DEFAULT_LOOP_TIMEOUT_MS = 7 * DAY_MS;
 // A loop with nothing to wait for would otherwise fill the store long before its time-out.
 export const MAX_PASSES = 1_000_000;
 
@@ -16,7 +17,7 @@ export const until: Control<{ pass: number }> = {
   inspect: (activity) => requireProperties(activity, "expression"),
 
   start(context) {
-    const deadlineMs = context.nowMs + (readTimeoutMs(context.read("timeout")) ?? DEFAULT_TIMEOUT_MS);
+    const deadlineMs = context.nowMs + (readTimeoutMs(context.read("timeout")) ?? DEFAULT_LOOP_TIMEOUT_MS);
     context.showInput({});
     return { open: [{ name: "activities", iteration: 0 }], memo: { pass: 0 }, deadlineMs };
   },
