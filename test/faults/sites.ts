@@ -90,6 +90,8 @@ export async function functionsSite(resources: FactoryResources): Promise<Site> 
       onTestFinished(host.kill);
       return {
         ...host,
+        // Without ticks, the log falls silent when there is no work.
+        logs: () => host.logs().filter((line) => !line.startsWith('{"event":"tick"')),
         seemsBusy: () => openRunsIn(host.logs()).some(({ pipelineName }) => pipelineName !== "Fan"),
         mayHaveBegun: ({ runId }) => openRunsIn(host.logs()).some((run) => run.runId === runId),
       };
