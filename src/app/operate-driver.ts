@@ -96,7 +96,7 @@ export class WorkDriver {
   /** Undefined for a run whose start is still on its way. */
   #read(runId: string): Promise<PipelineRunRecord | undefined> {
     return this.#engine.queries.pipelineRun(runId).catch((error: unknown) => {
-      if (error instanceof UserError) return undefined;
+      if (error instanceof UserError && error.code === "PipelineRunNotFound") return undefined;
       throw error;
     });
   }

@@ -15,14 +15,18 @@ import type { ValueObject } from "../values/value.ts";
 import { requireResource } from "./resources.ts";
 import { datedOwner } from "./storage/dated-payloads.ts";
 import type { Errand } from "./storage/outbox.ts";
-import { AFTER_ALL, asPut, type Store } from "./storage/store.ts";
+import { AFTER_ALL, asPut, type Change, type Store } from "./storage/store.ts";
 import { withholdSecrets } from "./withheld-secrets.ts";
 
 const SNAPSHOTS = "snapshots";
-/** For each snapshot: no run that has it was created after this time. It is written once a day, not once a run. */
 const NEEDS = "n|";
 const EXPIRED_AT_ONCE = 50;
 const MAX_CACHED = 500;
+
+/** No run that has the snapshot was created after this time. It is written once a day, not once a run. */
+interface Need {
+  neededUntilMs: number;
+}
 
 interface StoredSnapshot {
   pipeline: Pipeline;
@@ -70,29 +74,34 @@ export class Snapshots {
       const { snapshotId: id, createdAtMs } = errand.request;
       const taken = this.#taken.get(id);
       if (!taken || createdAtMs < taken.neededUntilMs) continue;
-      await this.#save(id, taken.snapshot, createdAtMs);
-      taken.neededUntilMs = createdAtMs + DAY_MS;
+      const neededUntilMs = createdAtMs + DAY_MS;
+      const rows = [
+        { key: id, record: taken.snapshot },
+        { key: NEEDS + id, record: { neededUntilMs } },
+      ];
+      await this.#store.commit(SNAPSHOTS, rows.map(asPut), datedOwner(createdAtMs));
+      taken.neededUntilMs = neededUntilMs;
     }
   }
 
-  /** For an old run that has not ended. */
-  async keep(id: string, nowMs: number): Promise<void> {
-    const stored = await this.#store.get<StoredSnapshot>(SNAPSHOTS, id);
-    if (stored) await this.#save(id, stored.record, nowMs);
-  }
-
-  async #save(id: string, snapshot: StoredSnapshot, atMs: number): Promise<void> {
-    const rows = [
-      { key: id, record: snapshot },
-      { key: NEEDS + id, record: { neededUntilMs: atMs + DAY_MS } },
-    ];
-    await this.#store.commit(SNAPSHOTS, rows.map(asPut), datedOwner(atMs));
+  /** For an old run that stays. It never shortens the time, which a new run may have just set. */
+  async keep(id: string, untilMs: number): Promise<void> {
+    for (;;) {
+      const need = await this.#store.get<Need>(SNAPSHOTS, NEEDS + id);
+      if (!need || need.record.neededUntilMs >= untilMs) return;
+      const snapshot = await this.#store.get<StoredSnapshot>(SNAPSHOTS, id);
+      if (!snapshot) return;
+      const longer: Change = { kind: "replace", ...need, record: { neededUntilMs: untilMs + DAY_MS } };
+      // The snapshot is written again, so that its payload is filed under a later day.
+      const version = await this.#store.commit(SNAPSHOTS, [longer, asPut(snapshot)], datedOwner(untilMs));
+      if (version !== undefined) return;
+    }
   }
 
   /** Removes some that no run has needed since `floorMs`. Gives the cursor to go on from, if there are more. */
   async expire(floorMs: number, cursor: string): Promise<string | undefined> {
     const range = { from: cursor || NEEDS, before: NEEDS + AFTER_ALL, limit: EXPIRED_AT_ONCE + 1 };
-    const needs = await this.#store.scan<{ neededUntilMs: number }>(SNAPSHOTS, range);
+    const needs = await this.#store.scan<Need>(SNAPSHOTS, range);
     for (const need of needs.slice(0, EXPIRED_AT_ONCE)) {
       if (need.record.neededUntilMs >= floorMs) continue;
       const key = need.key.slice(NEEDS.length);

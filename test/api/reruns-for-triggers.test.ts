@@ -98,3 +98,19 @@ test("it mends a schedule's occurrence too", async () => {
   await api.pass();
   expect(await api.firingOf(failed)).toMatchObject({ triggerName: "Daily", status: "Succeeded" });
 });
+
+test("a window lists the reruns that stood as its attempts, and no others", async () => {
+  const api = await start();
+  const [failed] = await api.runsOf("Orders");
+  const runIds = [failed.runId];
+  for (const forTrigger of [true, false, true]) {
+    const { runId } = (await api.rerun(failed, forTrigger)).body;
+    if (forTrigger) runIds.unshift(runId);
+    await api.pass();
+  }
+  const [{ windowStart }] = (await api.engine.triggers.timetables.firings("Hourly", 0, Infinity, 1)).value;
+  const { attempts } = (await api.get(`/api/triggers/Hourly/window?at=${windowStart}`)).body;
+  expect(attempts.map(({ attempt, run }) => [attempt, run.runId])).toEqual(
+    runIds.map((runId, back) => [3 - back, runId]),
+  );
+});

@@ -27,3 +27,15 @@ test("a simulation hands a write's options to the real store", async () => {
   });
   await expect(writing).rejects.toMatchObject({ code: "InvalidSetting" });
 });
+
+test.each([true, false])(
+  "a simulated store ignores letter case as the real one does: %s",
+  async (ignoresCase) => {
+    const { context } = simulated();
+    const real = { ...context.connections, fileStore: async () => ({ ignoresCase: () => ignoresCase }) };
+    const store = await simulatedConnections(real, {}).fileStore(
+      context.linkedService({ referenceName: "S0" }),
+    );
+    expect(store.ignoresCase()).toBe(ignoresCase);
+  },
+);

@@ -1,3 +1,4 @@
+import { getEventListeners } from "node:events";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -50,4 +51,12 @@ test("one that is aborted while it waits gives way, and leaves the budget whole"
   // This needs all of it at once.
   await budget.within(50, signal, () => budget.within(50, signal, async () => void done.push("both")));
   expect(done).toEqual(["small", "holder", "both"]);
+});
+
+test("an attempt that trades its share often leaves no listener on its signal", async () => {
+  const own = new AbortController().signal;
+  await new MemoryBudget(100).within(1, own, async (withMemory) => {
+    for (let trade = 0; trade < 3; trade++) await withMemory(50, async () => {});
+  });
+  expect(getEventListeners(own, "abort")).toEqual([]);
 });

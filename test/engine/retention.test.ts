@@ -4,6 +4,7 @@ import { createMemoryBackend } from "../../src/backends/memory.ts";
 import { Inventory } from "../../src/engine/blobs/inventory.ts";
 import { Store } from "../../src/engine/storage/store.ts";
 import { HEADER, partitionOf } from "../../src/engine/storage/subjects.ts";
+import { digest } from "../../src/values/digest.ts";
 import { activity, declare, pipeline, pipelineReference } from "../support/definitions.ts";
 import { withContents } from "../backends/contents.ts";
 import { withOneQueue, work } from "../support/test-engine.ts";
@@ -76,6 +77,19 @@ describe("an ended run", () => {
     }
   }, 120_000);
 
+  it("keeps its definitions while a rerun keeps it, and no longer", async () => {
+    const test = await keepingTwoDays([], [pipeline("P", [work("Work", { failures: 1 })])]);
+    const referenceRunId = await test.engine.createRun("P");
+    await test.clock.pass(1.9 * DAY);
+    await test.edit([], [pipeline("P", [work("Work")])]);
+    await test.engine.createRun("P", { referenceRunId, isRecovery: true, startFromFailure: true });
+    await test.clock.pass(1.7 * DAY);
+    const { engine } = await test.restart();
+    expect((await engine.runViews.outline(referenceRunId)).activities).toHaveLength(1);
+    await test.clock.pass(2 * DAY);
+    expect(await test.contents()).toEqual(["meta"]);
+  });
+
   it("frees its idempotency key only when it goes", async () => {
     const { engine, clock, effects } = await keepingTwoDays([], [job()]);
     for (const [days, count] of [
@@ -125,6 +139,20 @@ describe("a payload outside any run", () => {
     expect(await test.triggerRuns()).toMatchObject([{ properties: { url: LONG_TEXT } }]);
     await test.clock.pass(4 * DAY);
     expect([await test.contents(), test.troubles]).toEqual([["meta", "trigger"], []]);
+  });
+
+  it("goes with the notes of a burst of events", async () => {
+    const test = await keepingTwoDays([], [job()]);
+    // Text that does not compress.
+    const name = (n) =>
+      Array.from({ length: 500 }, (_, at) =>
+        String.fromCodePoint(0x4e00 + (parseInt(digest(`${n} ${at}`).slice(0, 4), 16) % 20_000)),
+      ).join("");
+    const sent = (n) => ({ subject: name(n) + name(n + 100), eventType: name(n + 200) });
+    await Promise.all(Array.from({ length: 25 }, (_, n) => test.triggers.eventNotes.ignored(sent(n), "No.")));
+    expect(String(await test.contents())).toContain("payload");
+    await test.clock.pass(6 * DAY);
+    expect([await test.contents(), test.troubles]).toEqual([["meta"], []]);
   });
 
   it("stays while a run has those definitions", async () => {

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { withFaults } from "../support/faults.ts";
 import { createMemoryBackend } from "../../src/backends/memory.ts";
+import { abstractOf } from "../../src/engine/storage/abstracts.ts";
 import { FORMAT_VERSION } from "../../src/engine/storage/format.ts";
 import { digest } from "../../src/values/digest.ts";
 import { activity, declare, pipeline } from "../support/definitions.ts";
@@ -139,4 +140,21 @@ test("a record that fits a row once compressed leaves no payload, and one that d
   const varied = Array.from({ length: 3000 }, (_, n) => digest(String(n))).join("");
   expect((await run("P", { text: varied })).named("A").output.value).toBe(varied);
   expect(calls).toContain("write");
+});
+
+test("an abstract holds no secret that only the whole record gives away", () => {
+  const secret = "hunter2".repeat(3);
+  const rows = Array.from({ length: 5000 }, (_, at) => `row ${at}`);
+  const input = {
+    // The password that gives this away is at the end of a list.
+    echo: secret,
+    logins: [...rows, { password: secret }],
+    wrapped: {
+      value: secret.repeat(1000),
+      ...Object.fromEntries(rows.map((row) => [row, 1])),
+      type: "SecureString",
+    },
+  };
+  const shown = JSON.stringify([abstractOf({ name: "Call", input }), abstractOf([input])]);
+  expect([shown.includes("row 1"), shown.includes("hunter2")]).toEqual([true, false]);
 });

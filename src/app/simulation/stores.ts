@@ -109,6 +109,10 @@ class SimulatedStore implements FileStore {
     return this.#real.address(path);
   }
 
+  ignoresCase(): boolean {
+    return this.#real.ignoresCase?.() ?? false;
+  }
+
   async stat(path: string, signal: AbortSignal): Promise<Entry | undefined> {
     const entry = await this.#real.stat(path, signal);
     return entry && this.#onceStamped(entry, signal);

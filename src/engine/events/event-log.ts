@@ -3,6 +3,7 @@
 import { DAY_MS, formatInstant, MINUTE_MS } from "../../values/timestamp.ts";
 import { newestFirst } from "../queries/listings.ts";
 import type { Runtime } from "../runtime.ts";
+import { datedOwner } from "../storage/dated-payloads.ts";
 import type { EventOutcome } from "../triggers/intake.ts";
 
 export const EVENT_LOG = "eventLog";
@@ -85,6 +86,8 @@ export class EventLog {
     if (this.#next?.events === events) this.#next = undefined;
     const { store, clock, newGuid, observer } = this.#runtime;
     const key = `${newestFirst(clock.now())}${newestFirst(this.#rowCount++)}|${newGuid()}`;
-    await store.put(EVENT_LOG, key, events).catch((error) => observer.trouble?.("Noting an event", error));
+    await store
+      .commit(EVENT_LOG, [{ kind: "put", key, record: events }], datedOwner(clock.now()))
+      .catch((error: unknown) => observer.trouble?.("Noting an event", error));
   }
 }

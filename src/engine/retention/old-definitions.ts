@@ -8,7 +8,7 @@ import type { Chore } from "./step.ts";
 
 const INVENTORIES = "inventory|";
 
-/** It follows the runs in a pass, where each old run that is unfinished has kept its own. */
+/** It follows the runs in a pass, where each old run that stays has kept its own. */
 export const expireSnapshots: Chore = ({ runtime, floorMs }, cursor) =>
   runtime.snapshots.expire(floorMs, cursor);
 

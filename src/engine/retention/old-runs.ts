@@ -41,7 +41,9 @@ export const expirePipelineRuns = overListing("pipelineRuns", async (step, run) 
   if (head?.request.createdAtMs === createdAtOf(position)) {
     if (!hasEnded(head.header.progress.status)) return snapshots.keep(head.request.snapshotId, clock.now());
     const marked = await markExpired(step, head, run.record.isLatest === false);
-    if (!marked || !(await removeRun(step, marked, run))) return;
+    // For as long as it is shown, so are its definitions.
+    if (!marked) return snapshots.keep(head.request.snapshotId, step.floorMs);
+    if (!(await removeRun(step, marked, run))) return;
   }
   await unlist(store, "pipelineRuns", stages);
 });

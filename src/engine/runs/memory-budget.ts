@@ -54,14 +54,21 @@ export class MemoryBudget {
 
   #waitForRoom(line: Set<Waiter>, sizeMb: number, signal: AbortSignal): Promise<void> {
     signal.throwIfAborted();
-    return new Promise((admit, reject) => {
-      const waiter = { sizeMb, admit };
-      line.add(waiter);
-      signal.addEventListener("abort", () => {
-        if (!line.delete(waiter)) return;
+    return new Promise((resolve, reject) => {
+      const giveUp = (): void => {
+        line.delete(waiter);
         reject(signal.reason as Error);
         this.#admitWaiting();
-      });
+      };
+      const waiter: Waiter = {
+        sizeMb,
+        admit() {
+          signal.removeEventListener("abort", giveUp);
+          resolve();
+        },
+      };
+      line.add(waiter);
+      signal.addEventListener("abort", giveUp);
       this.#admitWaiting();
     });
   }

@@ -16,6 +16,7 @@ import { describeObstacle, type Obstacle, obstaclesTo } from "../../triggers/win
 import { UserError } from "../../values/errors.ts";
 import { formatInstant } from "../../values/timestamp.ts";
 import { recordOf } from "../queries/pipeline-runs.ts";
+import { groupOf } from "../queries/read-listing.ts";
 import { isRunId, readRun } from "../runs/run-head.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Ledger } from "../storage/ledger.ts";
@@ -33,7 +34,7 @@ import {
 import { isBlocked, shouldRun, timelineReader } from "./trigger-ledger.ts";
 import { BACKFILLS, getRow, storedTimeline } from "./trigger-rows.ts";
 
-export const MAX_BACKFILL_FIRINGS = 1_000_000;
+const MAX_BACKFILL_FIRINGS = 1_000_000;
 export const MAX_BACKFILL_CONCURRENCY = 50;
 const MAX_ACTIVE_BACKFILLS = 10;
 /** Windows that have not been opened are explained in full only this far, since each takes reads. */
@@ -198,17 +199,32 @@ export class Timetables {
     return storedTimeline(this.#runtime.store, trigger, await this.#ledger.read(trigger.name));
   }
 
-  /** Only the latest attempt is stored, but the ids of earlier runs follow from their numbers. */
+  /** Only the latest attempt is stored. The ids of earlier runs follow from their numbers, and a rerun is in the group of one. */
   async #attempts(trigger: TimedTrigger, latest: TriggerRun): Promise<FiringDetails["attempts"]> {
-    const count = Math.min(latest.attempt, MAX_ATTEMPTS_SHOWN);
-    const reads = Array.from({ length: count }, (_, back) => latest.attempt - back).flatMap((attempt) =>
-      trigger.pipelines.map(async (_, position) => {
-        const runId = launchedRunId(this.#runtime, trigger, { ...latest, attempt }, position);
-        const head = await readRun(this.#runtime.store, runId);
-        return head ? [{ attempt, run: recordOf(head) }] : [];
-      }),
+    const { store } = this.#runtime;
+    const numbers = Array.from(
+      { length: Math.min(latest.attempt, MAX_ATTEMPTS_SHOWN) },
+      (_, back) => latest.attempt - back,
     );
-    return (await Promise.all(reads)).flat();
+    const launched = numbers.flatMap((attempt) =>
+      trigger.pipelines.map((_, position) =>
+        launchedRunId(this.#runtime, trigger, { ...latest, attempt }, position),
+      ),
+    );
+    const groups =
+      latest.attempt > 1 ? await Promise.all(launched.map((runId) => groupOf(store, runId))) : [];
+    const runIds = new Set([
+      ...launched,
+      ...[...latest.pipelineRuns, ...groups.flat()].map(({ runId }) => runId),
+    ]);
+    const heads = await Promise.all([...runIds].map((runId) => readRun(store, runId)));
+    return numbers.flatMap((attempt) =>
+      heads.flatMap((head) =>
+        head?.request.awaitedBy?.attempt === attempt && !head.header.isExpired
+          ? { attempt, run: recordOf(head) }
+          : [],
+      ),
+    );
   }
 
   #isAwaited({ trigger }: Timeline, { status, firing }: Standing): boolean {
