@@ -1,7 +1,8 @@
 // Where each blob trigger's blobs are: the folders that `serve` watches, and the stores that catch-up lists.
+import { localAccountFolder } from "../connectors/bindings.ts";
 import type { ConnectionOptions } from "../connectors/connector.ts";
 import { FolderStore } from "../connectors/folder/folder-store.ts";
-import { localAccountFolder, storageServices, type StorageService } from "../connectors/local-accounts.ts";
+import { storageServices, type StorageService } from "../connectors/local-accounts.ts";
 import type { BlobEventsTrigger } from "../definitions/trigger-model.ts";
 import type { BlobSource } from "../engine/blobs/source.ts";
 import type { Deployment } from "../engine/runtime.ts";

@@ -4,7 +4,8 @@ import { StateUnavailable } from "../backends/unavailable.ts";
 import type { Engine } from "../engine/engine.ts";
 import { messageOf } from "../values/errors.ts";
 import { MAX_JSON_DEPTH, parseUserJson, stringifyJson } from "../values/json.ts";
-import { type SentEvent, takeEvent } from "./events.ts";
+import type { Value } from "../values/value.ts";
+import { takeEvent } from "./events.ts";
 import { type Log, logEvent, logTrouble } from "./logging.ts";
 import { EVENTS_QUEUE } from "./queue-names.ts";
 
@@ -47,7 +48,7 @@ export async function takePoisoned(
 }
 
 /** The host has parsed what is JSON, with no limit on nesting, and passes anything else on as text. */
-function eventsIn(delivered: unknown): SentEvent[] {
+function eventsIn(delivered: unknown): Value[] {
   return [delivered ?? null].flat().map((event) => {
     try {
       return parseUserJson(JSON.stringify(event));

@@ -6,11 +6,10 @@ import { readCustomEvent } from "../triggers/custom-events.ts";
 import { UserError } from "../values/errors.ts";
 import { dig, type Value } from "../values/value.ts";
 
-export type SentEvent = Value;
 export type Intake = { triggers: EventOutcome[] } | { rejected: string };
 
 /** Takes one event as Event Grid sends it. It throws only when sending the event again could help. */
-export async function takeEvent(engine: Engine, sent: SentEvent): Promise<Intake> {
+export async function takeEvent(engine: Engine, sent: Value): Promise<Intake> {
   let accept;
   try {
     accept = readEvent(engine, sent);
@@ -22,7 +21,7 @@ export async function takeEvent(engine: Engine, sent: SentEvent): Promise<Intake
   return { triggers: await accept() };
 }
 
-function readEvent(engine: Engine, sent: SentEvent): () => Promise<EventOutcome[]> {
+function readEvent(engine: Engine, sent: Value): () => Promise<EventOutcome[]> {
   const type = asText(dig(sent, "eventType")) ?? asText(dig(sent, "type")) ?? "";
   if (/^Microsoft\.Storage\./i.test(type)) {
     const event = readBlobEvent(sent);

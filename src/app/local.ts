@@ -2,9 +2,10 @@
 import { randomUUID } from "node:crypto";
 import { join, resolve } from "node:path";
 import { findActivityType } from "../activities/registry.ts";
+import type { Backend } from "../backends/backend.ts";
 import { systemClock } from "../backends/clock.ts";
 import { createConnections } from "../connectors/connections.ts";
-import { hasEnded } from "../connectors/folder/atomic-write.ts";
+import { isProcessAlive } from "../connectors/folder/processes.ts";
 import { loadFactory, type LoadOptions } from "../definitions/load.ts";
 import type { Factory } from "../definitions/model.ts";
 import type { Engine } from "../engine/engine.ts";
@@ -70,10 +71,17 @@ export async function localEngineOptions(
   };
 }
 
+export function closingOnFailure<T>(backend: Backend, opening: Promise<T>): Promise<T> {
+  return opening.catch(async (error: unknown) => {
+    await backend.close();
+    throw error;
+  });
+}
+
 /** In a container each process may get the same id, so an earlier worker with this one's is gone. */
 function isWorkerAlive(workerId: string): boolean {
   const pid = Number.parseInt(workerId);
-  return pid !== process.pid && !hasEnded(pid);
+  return pid !== process.pid && isProcessAlive(pid);
 }
 
 function folderNameOf(factory: Factory): string {

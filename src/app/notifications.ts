@@ -11,7 +11,7 @@ import { outcomeEvent } from "./outcome-events.ts";
 
 const TIMEOUT_MS = 15_000;
 
-export interface PublishContext extends Omit<ConnectionOptions, "home"> {
+interface PublishContext extends Omit<ConnectionOptions, "home"> {
   /** The run's or trigger's address in the API. */
   link: string | undefined;
 }

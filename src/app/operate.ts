@@ -4,7 +4,7 @@ import type { Messages } from "../backends/backend.ts";
 import type { Factory } from "../definitions/model.ts";
 import { type Engine, openEngine } from "../engine/engine.ts";
 import { withBlobSources } from "./blob-sources.ts";
-import { loadLocally, localEngineOptions, type LocalOptions, placesOf } from "./local.ts";
+import { closingOnFailure, loadLocally, localEngineOptions, type LocalOptions, placesOf } from "./local.ts";
 import { type TriggerWork, WorkDriver } from "./operate-driver.ts";
 import { withOwnApi } from "./own-api.ts";
 
@@ -37,14 +37,12 @@ export async function operate(options: LocalOptions): Promise<OperatedFactory> {
       await driver?.overhear(body, delayMs);
     },
   };
-  const engine: Engine = await openEngine({
+  const opening = openEngine({
     ...engineOptions,
     backend: { ...backend, messages },
     startsOnlyBackfills: true,
-  }).catch(async (error: unknown) => {
-    await backend.close();
-    throw error;
   });
+  const engine: Engine = await closingOnFailure(backend, opening);
 
   return {
     engine,

@@ -5,7 +5,14 @@ import type { ActivityRunRecord, PipelineRunRecord } from "../engine/queries/rec
 import type { Deployment } from "../engine/runtime.ts";
 import { UserError } from "../values/errors.ts";
 import type { ValueObject } from "../values/value.ts";
-import { loadLocally, LOCAL_TIMING, localEngineOptions, type Listen, type LocalOptions } from "./local.ts";
+import {
+  closingOnFailure,
+  loadLocally,
+  LOCAL_TIMING,
+  localEngineOptions,
+  type Listen,
+  type LocalOptions,
+} from "./local.ts";
 import { withOwnApi } from "./own-api.ts";
 
 export interface RunOnceOptions extends Omit<LocalOptions, "publicUrl"> {
@@ -49,12 +56,8 @@ export async function runOnce(options: RunOnceOptions): Promise<FinishedRun> {
   const engineOptions = await localEngineOptions(local, () => deployment);
   // A rerun that counts for its window must not set the rest of that trigger going.
   const startsOnlyBackfills = options.rerun?.forTrigger === true;
-  const engine: Engine = await openEngine({ ...engineOptions, startsOnlyBackfills }).catch(
-    async (error: unknown) => {
-      await engineOptions.backend.close();
-      throw error;
-    },
-  );
+  const opening = openEngine({ ...engineOptions, startsOnlyBackfills });
+  const engine: Engine = await closingOnFailure(engineOptions.backend, opening);
 
   const report = (error: unknown): void => options.observer?.trouble?.("Tending the run", error);
   // A run of a process that died may hold the concurrency slot that this one needs.

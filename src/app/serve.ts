@@ -7,7 +7,7 @@ import { watchesBlob } from "../triggers/blob-events.ts";
 import { type ListedDeployment, withBlobSources } from "./blob-sources.ts";
 import { watchDefinitions } from "./definitions-watcher.ts";
 import { type AccountFolder, watchFolders } from "./folder-watcher.ts";
-import { loadLocally, localEngineOptions, type LocalOptions, placesOf } from "./local.ts";
+import { closingOnFailure, loadLocally, localEngineOptions, type LocalOptions, placesOf } from "./local.ts";
 import { withOwnApi } from "./own-api.ts";
 
 const IDLE_MS = 100;
@@ -37,7 +37,7 @@ export async function serve(options: ServeOptions): Promise<Service> {
   const factory = (): Factory => deployment.factory;
   let deployment = load();
   const engineOptions = await localEngineOptions(options, () => deployment);
-  const worker = await startWorker(engineOptions, IDLE_MS);
+  const worker = await closingOnFailure(engineOptions.backend, startWorker(engineOptions, IDLE_MS));
   const { engine } = worker;
   const trouble = (what: string) => (error: unknown) => options.observer?.trouble?.(what, error);
 
@@ -70,14 +70,16 @@ export async function serve(options: ServeOptions): Promise<Service> {
       // The two overlap, so that no file falls between them; a repeated event starts nothing.
       const stale = folderWatcher;
       folderWatcher = await watch();
-      await stale.close();
+      await stale?.close();
     }
     options.onReload?.(deployment.factory);
   }
 
-  let folderWatcher: Awaited<ReturnType<typeof watch>>;
-  let definitionsWatcher: Awaited<ReturnType<typeof watchDefinitions>>;
-  const stopWorker = async (): Promise<void> => {
+  let folderWatcher: Awaited<ReturnType<typeof watch>> | undefined;
+  let definitionsWatcher: Awaited<ReturnType<typeof watchDefinitions>> | undefined;
+  const stop = async (): Promise<void> => {
+    await definitionsWatcher?.close();
+    await folderWatcher?.close();
     await worker.stop(STOP_GRACE_MS);
     await engineOptions.backend.close();
   };
@@ -87,7 +89,7 @@ export async function serve(options: ServeOptions): Promise<Service> {
     folderWatcher = await watch();
     definitionsWatcher = await watchDefinitions(options, reload, trouble("Reloading the definitions"));
   } catch (error) {
-    await stopWorker();
+    await stop();
     throw error;
   }
 
@@ -96,10 +98,6 @@ export async function serve(options: ServeOptions): Promise<Service> {
     factory,
     connections: () => deployment.connections,
     watched: () => deployment.folders,
-    async stop() {
-      await definitionsWatcher.close();
-      await folderWatcher.close();
-      await stopWorker();
-    },
+    stop,
   };
 }

@@ -12,17 +12,17 @@ import { findKey, type ValueObject } from "../values/value.ts";
 import { loadLocally, type LocalOptions } from "./local.ts";
 import { vaultAccessOf } from "./vault-access.ts";
 
-export interface DatabaseCall {
+interface DatabaseCall {
   linkedService: string;
   /** Arguments for the linked service's parameters. */
   parameters: ValueObject;
   signal: AbortSignal;
 }
 
-export type DatabaseOptions = DatabaseCall & Omit<LocalOptions, "publicUrl">;
+type DatabaseOptions = DatabaseCall & Omit<LocalOptions, "publicUrl">;
 
 /** Told of each, in the order in which the SQL gave them. */
-export interface SqlListener {
+interface SqlListener {
   resultSet(resultSet: ResultSet): void;
   message(text: string): void;
 }

@@ -1,6 +1,14 @@
 // Writes a working factory from one of the package's templates.
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
-import { statSync, utimesSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join, posix } from "node:path";
 import { UserError } from "../values/errors.ts";
 import { didYouMean } from "../values/nearest-name.ts";
@@ -24,7 +32,7 @@ interface Manifest {
   commands: string[][];
 }
 
-export interface TemplateOptions {
+interface TemplateOptions {
   /** The root of the installed package. */
   packageFolder: string;
   name: string;
@@ -32,12 +40,12 @@ export interface TemplateOptions {
   nowMs: number;
 }
 
-export interface NextCommand {
+interface NextCommand {
   purpose: string;
   words: string[];
 }
 
-export interface NextSteps {
+interface NextSteps {
   /** Millrace's own, which try the factory out. */
   commands: NextCommand[];
   /** Those that run its tests, from within its folder. */

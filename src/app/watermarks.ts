@@ -24,7 +24,7 @@ export interface Watermark {
   history: WatermarkChange[];
 }
 
-export interface WatermarkChange {
+interface WatermarkChange {
   outcome: "Advanced" | "Ignored" | "Rewound";
   oldMark: string | null;
   newMark: string | null;

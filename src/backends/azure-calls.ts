@@ -15,7 +15,7 @@ interface StorageFailure {
 }
 
 /** The service's name for a failure. The SDKs put it in a different place for each kind of call. */
-export function errorCodeOf(error: unknown): string {
+export function serviceCodeOf(error: unknown): string {
   const { code, details } = error as StorageFailure;
   return details?.odataError?.code ?? details?.errorCode ?? code ?? "";
 }
@@ -33,7 +33,7 @@ export async function creatingIfMissing<T>(
   try {
     return await call(timeLimited(limitMs));
   } catch (error) {
-    if (!MISSING_RESOURCE_CODES.has(errorCodeOf(error))) throw error;
+    if (!MISSING_RESOURCE_CODES.has(serviceCodeOf(error))) throw error;
     await create(timeLimited());
     return call(timeLimited(limitMs));
   }
@@ -44,7 +44,7 @@ export async function unless<T>(codes: readonly string[], call: Promise<T>): Pro
   try {
     return await call;
   } catch (error) {
-    if (codes.includes(errorCodeOf(error))) return undefined;
+    if (codes.includes(serviceCodeOf(error))) return undefined;
     throw error;
   }
 }

@@ -1,6 +1,6 @@
 // The SDKs' failures name neither the account nor, when Azure refuses an identity, the role that it lacks.
 import { messageOf } from "../values/errors.ts";
-import { errorCodeOf } from "./azure-calls.ts";
+import { serviceCodeOf } from "./azure-calls.ts";
 import type { Backend } from "./backend.ts";
 import { StateUnavailable } from "./unavailable.ts";
 
@@ -34,7 +34,7 @@ export function explainingFailures(backend: Backend): Backend {
 
 function explainerFor(service: string, role: string): (error: unknown) => never {
   return (cause) => {
-    const code = errorCodeOf(cause);
+    const code = serviceCodeOf(cause);
     if (code === "AuthorizationPermissionMismatch" || code === "AuthorizationFailure") {
       throw new StateUnavailable(
         `${ACCOUNT} refused this app (${code}). Give its identity the role "${role}" there, ` +

@@ -1,6 +1,6 @@
 import { UserError } from "../values/errors.ts";
 
-export interface AzureNames {
+interface AzureNames {
   table: string;
   container: string;
   queue(name: string): string;

@@ -15,7 +15,7 @@ import { withLimits } from "./limits.ts";
 /** The queue and blob SDKs would otherwise keep a caller waiting for many times as long as the table SDK. */
 const BRIEF_RETRIES = { retryOptions: { retryDelayInMs: 500 } };
 
-export interface AzureBackendOptions {
+interface AzureBackendOptions {
   /** The app's settings. */
   env: Record<string, string | undefined>;
   /** Signs in instead of the identity that the settings name. */

@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import Database from "libsql";
-import { messageOf, UserError } from "../values/errors.ts";
+import { errorCodeOf, messageOf, UserError } from "../values/errors.ts";
 import { StateUnavailable } from "./unavailable.ts";
 
 const SCHEMA_VERSION = 1;
@@ -82,20 +82,16 @@ function enterWalMode(database: Database.Database): void {
 
 /** Says which file failed, and what to do about it. */
 export function storageError(file: string, error: unknown): UserError {
-  const message = `Cannot use the state in ${file}: ${messageOf(error)}. ${fixFor(codeOf(error))}`;
+  const message = `Cannot use the state in ${file}: ${messageOf(error)}. ${fixFor(errorCodeOf(error))}`;
   return new StateUnavailable(message, error);
 }
 
-function fixFor(code: string): string {
+function fixFor(code = ""): string {
   if (/^SQLITE_BUSY/.test(code)) return "Another process has kept it locked; resume or stop that process.";
   if (/^SQLITE_(CORRUPT|NOTADB)/.test(code)) return "Restore the file, or choose another folder with --home.";
   return "Check that the disk has free space and the folder is writable, or choose another with --home.";
 }
 
 export function isLocked(error: unknown): boolean {
-  return codeOf(error).startsWith("SQLITE_BUSY");
-}
-
-function codeOf(error: unknown): string {
-  return error instanceof Error && "code" in error ? String(error.code) : "";
+  return errorCodeOf(error)?.startsWith("SQLITE_BUSY") === true;
 }

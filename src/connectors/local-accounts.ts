@@ -1,14 +1,10 @@
 import type { Factory, LinkedService } from "../definitions/model.ts";
 import { resolveLinkedService, type ResolvedLinkedService } from "../definitions/resolve.ts";
 import { UserError } from "../values/errors.ts";
-import { localAccountFolder } from "./bindings.ts";
 import { accountNameOf, localFolderOf } from "./blob/account.ts";
 import { storageAccount } from "./blob/connector.ts";
 import type { ConnectionOptions } from "./connector.ts";
 import { findConnector } from "./registry.ts";
-
-export { localAccountFolder };
-export { versionOf } from "./folder/folder-store.ts";
 
 type Places = Pick<ConnectionOptions, "home" | "env"> & Partial<Pick<ConnectionOptions, "mode">>;
 

@@ -9,7 +9,7 @@ import type { RunOptions } from "./manual-runs.ts";
 import type { Chore } from "./retention/step.ts";
 import { readRun, type RunHead } from "./runs/run-head.ts";
 import type { Runtime } from "./runtime.ts";
-import type { Change, Store } from "./storage/store.ts";
+import { asRemove, type Change, type Store } from "./storage/store.ts";
 
 const KEYS = "idempotencyKeys";
 const BY_AGE = "t|";
@@ -90,10 +90,7 @@ export const expireKeys: Chore = async ({ runtime: { store }, floorMs }, cursor)
   for (const { key: agedKey, record } of rows.slice(0, EXPIRED_AT_ONCE)) {
     if (await isKept(store, record.runId)) continue;
     // This conflicts if the key has just been given a new run.
-    await store.commit(
-      KEYS,
-      [agedKey, record.key].map((key) => ({ kind: "remove", key })),
-    );
+    await store.commit(KEYS, [agedKey, record.key].map(asRemove));
   }
   return rows[EXPIRED_AT_ONCE]?.key;
 };

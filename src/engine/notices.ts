@@ -1,18 +1,11 @@
 // Outcomes on their way to those who asked for them. Each travels as a queue message of its own, so that a
 // slow or broken receiver holds up no run and no trigger.
-import type { NotificationTarget, OutcomeKind } from "../definitions/settings.ts";
-import type { RunProgress, RunRequest } from "../pipelines/model.ts";
-import { windowTimes } from "../triggers/firings.ts";
-import { triggerRunId } from "../triggers/trigger-runs.ts";
-import type { Alert } from "../triggers/trigger-step.ts";
+import type { NotificationTarget } from "../definitions/settings.ts";
 import { derivedId, digest } from "../values/digest.ts";
 import { stringifyJson } from "../values/json.ts";
-import { formatInstant } from "../values/timestamp.ts";
 import type { Outcome } from "./outcome.ts";
-import { pipelineRunRecord } from "./queries/records.ts";
 import { type Runtime, WORK_QUEUE } from "./runtime.ts";
 import { datedOwner } from "./storage/dated-payloads.ts";
-import type { Errand } from "./storage/outbox.ts";
 
 export const NOTICES = "notices";
 const FIRST_PAUSE_MS = 10_000;
@@ -28,7 +21,7 @@ export interface Notice {
   tries?: number;
 }
 
-export interface NoticeMessage {
+interface NoticeMessage {
   noticeId: string;
   tries: number;
 }
@@ -41,55 +34,9 @@ interface Line {
 
 const LINES = new WeakMap<Runtime, Map<string, Line>>();
 
-export function isWanted(runtime: Runtime, kind: OutcomeKind): boolean {
-  return targetsOf(runtime, [kind]).length > 0;
-}
-
-function targetsOf(runtime: Runtime, kinds: OutcomeKind[]): string[] {
-  const { factory, publish } = runtime.deployment();
-  const wanted = (publish ? (factory.settings.notifications ?? []) : []).filter(({ on }) =>
-    on.some((kind) => kinds.includes(kind)),
-  );
-  return [...new Set(wanted.map(addressOf))];
-}
-
 /** Not its key or its `on`, so that a change to those loses no notice that is on its way. */
-function addressOf({ webhook, eventGridTopic }: NotificationTarget): string {
+export function addressOf({ webhook, eventGridTopic }: NotificationTarget): string {
   return digest(stringifyJson({ webhook, eventGridTopic }));
-}
-
-function errandsFor(targets: string[], outcome: Outcome): Errand[] {
-  return targets.map((target) => ({ kind: "notify", notice: { outcome, target } }));
-}
-
-/** A run from the command line has someone watching it, and no worker to send the notice. */
-export function runEndedErrands(runtime: Runtime, request: RunRequest, progress: RunProgress): Errand[] {
-  const targets = targetsOf(runtime, progress.status === "Failed" ? ["ended", "failed"] : ["ended"]);
-  if (targets.length === 0 || request.attachedTo !== undefined) return [];
-  return errandsFor(targets, {
-    id: derivedId(request.runId, "ended"),
-    time: formatInstant(progress.updatedAtMs),
-    factoryName: request.factoryName,
-    kind: "runEnded",
-    run: pipelineRunRecord(request, progress),
-    errorCode: progress.error?.errorCode,
-  });
-}
-
-export function alertErrands(runtime: Runtime, triggerName: string, alert: Alert, nowMs: number): Errand[] {
-  const about = { time: formatInstant(nowMs), factoryName: runtime.deployment().factory.name, triggerName };
-  if (alert.kind === "triggerRunFailed") {
-    const id = triggerRunId(triggerName, alert.run);
-    const outcome = { ...about, kind: alert.kind, triggerRunId: id, message: alert.run.message ?? "" };
-    return errandsFor(targetsOf(runtime, ["failed"]), {
-      ...outcome,
-      id: derivedId(runtime.salt, id),
-    });
-  }
-  const { windowStartTime: windowStart, windowEndTime: windowEnd } = windowTimes(alert.window);
-  const outcome = { ...about, kind: alert.kind, windowStart, windowEnd, message: alert.message };
-  const id = derivedId(runtime.salt, triggerName, windowStart, nowMs);
-  return errandsFor(targetsOf(runtime, ["overdue"]), { ...outcome, id });
 }
 
 export async function postNotice({ store, messages }: Runtime, notice: Notice): Promise<void> {

@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { BlobServiceClient } from "@azure/storage-blob";
-import { versionOf } from "../../src/connectors/local-accounts.ts";
+import { versionOf } from "../../src/connectors/folder/folder-store.ts";
 import { blobCreated } from "../functions/app.ts";
 import { putFiles } from "../support/activity-context.ts";
 

@@ -1,6 +1,7 @@
 // Turns a reply into what ADF's HTTP activities give: an output, or a failure that also has one.
 import { shown } from "../../connectors/http/addresses.ts";
-import { NO_REPLY, type HttpReply, type HttpRequest } from "../../connectors/http/client.ts";
+import type { HttpReply, HttpRequest } from "../../connectors/http/client.ts";
+import { NO_REPLY } from "../../connectors/http/exchange.ts";
 import { LOCAL_TOKEN } from "../../connectors/http/tokens.ts";
 import { holdsInlineSecret, inlineSecretsIn } from "../../definitions/secrets.ts";
 import { redactor } from "../../pipelines/redaction.ts";

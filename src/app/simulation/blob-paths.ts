@@ -8,7 +8,7 @@ import type { ResolvedLinkedService } from "../../definitions/resolve.ts";
 import { watchesBlob } from "../../triggers/blob-events.ts";
 import { UserError } from "../../values/errors.ts";
 
-export interface StoredPath {
+interface StoredPath {
   service: ResolvedLinkedService;
   /** From the store's root, so the container comes first. */
   path: string;

@@ -19,7 +19,7 @@ import { type StandIns, VirtualHost } from "./virtual-host.ts";
 /** Playing out is given up when the engine has been woken this often and only child runs have ended. */
 const MAX_WAKES_WITHOUT_ENDING = 20_000;
 
-export interface SimulationOptions extends Pick<Deployment, "factory" | "connections"> {
+interface SimulationOptions extends Pick<Deployment, "factory" | "connections"> {
   startMs: number;
   /** Allows changes to remote stores, and Web calls other than GET beyond this machine. */
   write?: boolean;

@@ -29,7 +29,7 @@ import { UserError } from "../../values/errors.ts";
 /** `utimes` cuts a time down to microseconds, which could leave it just short of its millisecond. */
 const ROUNDING_MARGIN_MS = 0.0005;
 
-export interface StoreRules {
+interface StoreRules {
   now(): number;
   /** Whether anything beyond this machine's folders and loopback services may be changed. */
   mayWriteRemotely: boolean;

@@ -21,7 +21,7 @@ const MAX_TROUBLES = 100;
 /** What a test puts in place of the real activities and of chance. */
 export type StandIns = Partial<Pick<EngineOptions, "findActivityType" | "random" | "newGuid">>;
 
-export type HostOptions = Pick<EngineOptions, "deployment" | "publicUrl" | "observer"> & StandIns;
+type HostOptions = Pick<EngineOptions, "deployment" | "publicUrl" | "observer"> & StandIns;
 
 export class VirtualHost {
   /** Timers, messages and ticks so far. */

@@ -1,7 +1,7 @@
 import { statSync, type BigIntStats } from "node:fs";
 import { setImmediate } from "node:timers/promises";
 import pLimit from "p-limit";
-import { errorCodeOf } from "../../connectors/folder/atomic-write.ts";
+import { errorCodeOf } from "../../values/errors.ts";
 import { changeStampOf, versionOf } from "../../connectors/folder/folder-store.ts";
 import { blobUrl, type BlobAddress, type BlobEvent } from "../../triggers/blob-events.ts";
 import { QUIET_MS, quietMsFor, type SeenFile, type WriteProbe } from "./writers.ts";

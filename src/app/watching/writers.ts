@@ -11,7 +11,7 @@ export interface SeenFile {
 }
 
 /** `unknown` when a writer, if there is one, would not be visible from here. */
-export type WriteState = "open" | "closed" | "unknown";
+type WriteState = "open" | "closed" | "unknown";
 
 /** How long a file stays the same before the system is asked whether it is still open. */
 export const QUIET_MS = 200;

@@ -1,7 +1,7 @@
 // The demo's folder, and the files that it puts there for the bundled factory to read.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { errorCodeOf } from "../../connectors/folder/atomic-write.ts";
+import { errorCodeOf } from "../../values/errors.ts";
 import type { Window } from "../../triggers/windows.ts";
 
 const CUSTOMERS = ["Harbour Café", '"Mill Lane Bakers, Ltd"', "Crumb & Crust", "Bäckerei am Wehr"];

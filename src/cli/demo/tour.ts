@@ -3,7 +3,7 @@ import { mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { DEFAULT_HOME } from "../../app/local.ts";
-import { localAccountFolder } from "../../connectors/local-accounts.ts";
+import { localAccountFolder } from "../../connectors/bindings.ts";
 import { loadFactory } from "../../definitions/load.ts";
 import type { Trigger } from "../../definitions/trigger-model.ts";
 import type { Queries } from "../../engine/queries/queries.ts";

@@ -5,9 +5,11 @@ import { hostname } from "node:os";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { ahead } from "../../values/ahead.ts";
+import { errorCodeOf } from "../../values/errors.ts";
 import type { WriteGuard } from "../file-store.ts";
 import { createFolder, makeLasting } from "./folder-sync.ts";
 import { TEMPORARY_NAME } from "./names.ts";
+import { isProcessAlive } from "./processes.ts";
 
 /** Smaller chunks are gathered up to this. */
 const WRITE_BYTES = 256 * 1024;
@@ -19,10 +21,6 @@ const THIS_HOST = createHash("sha256").update(hostname()).digest("hex").slice(0,
 const append = promisify(writeFile);
 const flush = promisify(fdatasync);
 const syncFile = promisify(fsync);
-
-export function errorCodeOf(error: unknown): string | undefined {
-  return error instanceof Error ? (error as NodeJS.ErrnoException).code : undefined;
-}
 
 /**
  * Fills a temporary file beside the target, syncs it, and renames it into place. Calls that only touch the
@@ -105,16 +103,6 @@ export async function removeAbandonedFiles(folder: string): Promise<void> {
     const path = join(folder, name);
     const stats = await stat(path).catch(() => undefined);
     const isOld = stats !== undefined && Date.now() - stats.mtimeMs > ABANDONED_AFTER_MS;
-    if (isOld || (host === THIS_HOST && hasEnded(Number(pid)))) await rm(path).catch(() => undefined);
-  }
-}
-
-export function hasEnded(pid: number): boolean {
-  try {
-    // Signal 0 sends nothing; it only asks whether the process exists.
-    process.kill(pid, 0);
-    return false;
-  } catch (error) {
-    return errorCodeOf(error) === "ESRCH";
+    if (isOld || (host === THIS_HOST && !isProcessAlive(Number(pid)))) await rm(path).catch(() => undefined);
   }
 }

@@ -11,7 +11,7 @@ import {
 import { readdir, rmdir } from "node:fs/promises";
 import { basename, dirname, join, sep } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { UserError } from "../../values/errors.ts";
+import { errorCodeOf, UserError } from "../../values/errors.ts";
 import { checkMetadata } from "../blob/metadata.ts";
 import {
   fileChanged,
@@ -29,7 +29,7 @@ import {
   type WriteOptions,
 } from "../file-store.ts";
 import { insidePrefix, joinPath, nameOf, parentOf } from "../paths.ts";
-import { errorCodeOf, removeAbandonedFiles, writeAtomically } from "./atomic-write.ts";
+import { removeAbandonedFiles, writeAtomically } from "./atomic-write.ts";
 import { confined, linkRefused, resolveLinks } from "./links.ts";
 import { blobNameOf, toDiskName } from "./names.ts";
 import { readRange } from "./read-range.ts";

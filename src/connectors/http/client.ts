@@ -6,8 +6,6 @@ import { Exchange } from "./exchange.ts";
 import { Tokens } from "./tokens.ts";
 import { readText, type HttpHeaders, type Incoming, type Message } from "./transport.ts";
 
-export { NO_REPLY } from "./exchange.ts";
-
 const MAX_REDIRECTS = 10;
 const REDIRECTS = [301, 302, 303, 307, 308];
 /** Any other header may be a credential, so no other leaves the origin that it was written for. */

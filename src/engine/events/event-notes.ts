@@ -6,10 +6,10 @@ import { blobFiring, customFiring } from "../../triggers/firings.ts";
 import type { Mismatch } from "../../triggers/mismatch.ts";
 import { toText } from "../../values/text.ts";
 import { dig, type Value } from "../../values/value.ts";
-import type { RejectedEvent } from "../blobs/rejected-events.ts";
 import type { Runtime } from "../runtime.ts";
 import type { EventOutcome } from "../triggers/intake.ts";
 import { EventLog, type Fate, type LoggedEvent } from "./event-log.ts";
+import type { RejectedEvent } from "./rejected-events.ts";
 
 const CLOSEST_TRIGGERS = 3;
 

@@ -14,7 +14,7 @@ const CHECKPOINT = "c";
 /** How long a message that was put back stays hidden, on average. */
 const PUT_BACK_MS = 5000;
 
-export interface Holder {
+interface Holder {
   /** Differs for each try at taking the job, so that a lost reply can be told from another's success. */
   token: string;
   untilMs: number;

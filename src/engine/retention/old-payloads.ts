@@ -1,6 +1,6 @@
 import { DAY_MS } from "../../values/timestamp.ts";
 import { datedOwner } from "../storage/dated-payloads.ts";
-import { type Format, META } from "../storage/format.ts";
+import { META, readFormat } from "../storage/format.ts";
 import type { Chore } from "./step.ts";
 
 const CLEARED = "payloads";
@@ -10,8 +10,7 @@ const MARGIN_MS = 3 * DAY_MS;
 /** One day's at a time. It comes last in a pass, after the rows that name them. */
 export const expireDatedPayloads: Chore = async ({ runtime: { store }, floorMs }) => {
   const cleared = await store.get<{ nextAtMs: number }>(META, CLEARED);
-  const nextAtMs =
-    cleared?.record.nextAtMs ?? (await store.get<Format>(META, "format"))?.record.madeAtMs ?? floorMs;
+  const nextAtMs = cleared?.record.nextAtMs ?? (await readFormat(store))?.madeAtMs ?? floorMs;
   if (nextAtMs + MARGIN_MS > floorMs) return undefined;
   if (await store.removePayloads(datedOwner(nextAtMs)))
     await store.put(META, CLEARED, { nextAtMs: nextAtMs + DAY_MS });

@@ -5,7 +5,7 @@ import { JOBS } from "../jobs/jobs.ts";
 import { createdAtOf, type Listing, unlist } from "../queries/listings.ts";
 import { groupOf, type ListedRun, readListing } from "../queries/read-listing.ts";
 import { readRun, type RunHead } from "../runs/run-head.ts";
-import { AFTER_ALL, type Change } from "../storage/store.ts";
+import { AFTER_ALL, asRemove, type Change } from "../storage/store.ts";
 import { HEADER, REQUEST, runPartition } from "../storage/subjects.ts";
 import type { Chore, Step } from "./step.ts";
 
@@ -111,16 +111,13 @@ async function removeRun(step: Step, head: RunHead, { stages }: OldRun): Promise
     const keys = found.filter((key) => key !== HEADER && key !== REQUEST);
     for (const key of keys)
       if (key.startsWith(JOBS) && !(await removePartition(step, key.slice(JOBS.length)))) return false;
-    if (keys.length > 0 && !(await commitMarked(keys.map((key) => ({ kind: "remove", key }))))) return false;
+    if (keys.length > 0 && !(await commitMarked(keys.map(asRemove)))) return false;
     if (found.length < MAX_BATCH_ROWS - 1) break;
     if (!step.hasTime()) return false;
   }
   if (!(await removePayloads(step, partition))) return false;
   // Both or neither, since a header is never read without its request.
-  await store.commit(
-    partition,
-    [HEADER, REQUEST].map((key) => ({ kind: "remove", key })),
-  );
+  await store.commit(partition, [HEADER, REQUEST].map(asRemove));
   return true;
 }
 

@@ -4,12 +4,12 @@ import type { Parts } from "../errands.ts";
 import { expireKeys } from "../idempotency.ts";
 import { dueReminders } from "../storage/agenda.ts";
 import { META } from "../storage/format.ts";
-import { retentionMs } from "../triggers/receipts.ts";
 import { expireInventories, expireSnapshots } from "./old-definitions.ts";
 import { expireEvents } from "./old-events.ts";
 import { expireNotices } from "./old-notices.ts";
 import { expireDatedPayloads } from "./old-payloads.ts";
 import { expirePipelineRuns, expireTriggerRuns } from "./old-runs.ts";
+import { retentionMs } from "./period.ts";
 
 const RETENTION = "retention";
 const PASS_EVERY_MS = 6 * HOUR_MS;

@@ -33,7 +33,7 @@ import { restoreSecrets } from "../withheld-secrets.ts";
 import { CheckpointFault, Checkpoints } from "./checkpoints.ts";
 import { watchProgress } from "./live-progress.ts";
 
-export const MAX_OUTPUT_MB = 128;
+const MAX_OUTPUT_MB = 128;
 const MAX_WARNINGS = 20;
 
 /** What an attempt needs from the worker that holds its lease. */

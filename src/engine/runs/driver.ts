@@ -28,7 +28,7 @@ interface Report {
   stored?: { resolve(): void; reject(error: unknown): void };
 }
 
-export interface DriverParts {
+interface DriverParts {
   runtime: Runtime;
   gates: Gates;
   lease: Lease;

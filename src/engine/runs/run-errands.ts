@@ -12,7 +12,7 @@ import { derivedId } from "../../values/digest.ts";
 import { stringifyJson } from "../../values/json.ts";
 import type { Value, ValueObject } from "../../values/value.ts";
 import { jobIdOf } from "../jobs/job-id.ts";
-import { runEndedErrands } from "../notices.ts";
+import { runEndedErrands } from "../notice-errands.ts";
 import type { Runtime } from "../runtime.ts";
 import { endedRunEntry } from "../queries/listings.ts";
 import type { Errand } from "../storage/outbox.ts";

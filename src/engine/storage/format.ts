@@ -6,8 +6,9 @@ import type { Store } from "./store.ts";
 export const FORMAT_VERSION = 1;
 
 export const META = "meta";
+const FORMAT = "format";
 
-export interface Format {
+interface Format {
   version: number;
   /** Goes into derived ids, so that two installations never share a run id. */
   salt: string;
@@ -16,10 +17,14 @@ export interface Format {
   madeAtMs?: number;
 }
 
+export async function readFormat(store: Store): Promise<Format | undefined> {
+  return (await store.get<Format>(META, FORMAT))?.record;
+}
+
 /** Marks a new store with this version, and refuses one from a later version. */
 export async function openFormat(store: Store, newGuid: () => string, nowMs: number): Promise<Format> {
   for (;;) {
-    const format = (await store.get<Format>(META, "format"))?.record;
+    const format = await readFormat(store);
     if (format && format.version > FORMAT_VERSION) {
       throw new UserError(
         "NewerStateFormat",
@@ -34,6 +39,6 @@ export async function openFormat(store: Store, newGuid: () => string, nowMs: num
       signingKey: randomBytes(32).toString("hex"),
       madeAtMs: nowMs,
     };
-    await store.commit(META, [{ kind: "insert", key: "format", record }]);
+    await store.commit(META, [{ kind: "insert", key: FORMAT, record }]);
   }
 }

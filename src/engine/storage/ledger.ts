@@ -28,7 +28,7 @@ export interface Transaction<State> {
 /** It may run more than once, also after it took effect. To refuse, it throws before changing anything. */
 export type Edit<State> = (transaction: Transaction<State>) => void | Promise<void>;
 
-export interface LedgerRules<State> {
+interface LedgerRules<State> {
   kind: Subject["kind"];
   initialState(): State;
   /** Runs after the edits and does what has become possible. Gives when it next has something to do. */

@@ -33,6 +33,10 @@ export function asPut({ key, record }: { key: string; record: unknown }): Change
   return { kind: "put", key, record };
 }
 
+export function asRemove(key: string): Change {
+  return { kind: "remove", key };
+}
+
 // What a row that names a payload can take of a batch.
 const POINTER_CHARS = 200;
 // A payload goes only with its whole partition, so a record that is rewritten often, such as a busy trigger's, should stay in its row.
@@ -116,8 +120,7 @@ export class Store {
 
   /** Up to a batch of them, in order. Those that are already gone are passed over. */
   async removeAll(partition: string, keys: readonly string[]): Promise<void> {
-    const changes = keys.map((key): Change => ({ kind: "remove", key }));
-    if (keys.length === 0 || (await this.commit(partition, changes)) !== undefined) return;
+    if (keys.length === 0 || (await this.commit(partition, keys.map(asRemove))) !== undefined) return;
     for (const key of keys) await this.remove(partition, key);
   }
 

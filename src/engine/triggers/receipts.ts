@@ -3,22 +3,18 @@
 import type { TriggerRun } from "../../triggers/trigger-runs.ts";
 import { sortable } from "../../values/digest.ts";
 import { DAY_MS } from "../../values/timestamp.ts";
+import { retentionMs } from "../retention/period.ts";
 import type { Runtime } from "../runtime.ts";
 import { datedOwner } from "../storage/dated-payloads.ts";
 import { hasRoom } from "../storage/ledger.ts";
 import { FIRINGS, putRow, type TriggerTransaction } from "./trigger-rows.ts";
 
 const BY_AGE = "t|";
-const DEFAULT_RETENTION_DAYS = 45;
 const EXPIRED_PER_COMMIT = 30;
 
 interface Aging {
   atMs: number;
   keys: string[];
-}
-
-export function retentionMs(runtime: Runtime): number {
-  return (runtime.deployment().factory.settings.retentionDays ?? DEFAULT_RETENTION_DAYS) * DAY_MS;
 }
 
 /** Marks a firing's row, and any `others` that go with it, to expire once the event is old enough. */

@@ -15,7 +15,7 @@ import {
   type TriggerStep,
 } from "../../triggers/trigger-step.ts";
 import { derivedId } from "../../values/digest.ts";
-import { alertErrands, isWanted } from "../notices.ts";
+import { alertErrands, isWanted } from "../notice-errands.ts";
 import type { TriggerRunRecord } from "../queries/records.ts";
 import type { Runtime } from "../runtime.ts";
 import { hasRoom, Ledger, readLedger } from "../storage/ledger.ts";

@@ -2,12 +2,12 @@
 import { stringifyJson } from "../../values/json.ts";
 import { formatInstant } from "../../values/timestamp.ts";
 import type { Value } from "../../values/value.ts";
-import type { EventNotes } from "../events/event-notes.ts";
 import { requireRowToken } from "../queries/pages.ts";
 import { newestFirst } from "../queries/listings.ts";
+import { retentionMs } from "../retention/period.ts";
 import type { Runtime } from "../runtime.ts";
 import { AFTER_ALL } from "../storage/store.ts";
-import { retentionMs } from "../triggers/receipts.ts";
+import type { EventNotes } from "./event-notes.ts";
 
 const PARTITION = "rejectedEvents";
 /** However these are escaped, a record fits a row. */
@@ -47,11 +47,7 @@ export class RejectedEvents {
     await this.#notes.rejected(sent, record);
 
     const range = { from: this.#expiredKey(), before: AFTER_ALL, limit: EXPIRED_PER_REJECTION };
-    const removals = (await store.scan(PARTITION, range)).map(({ key }) => ({
-      kind: "remove" as const,
-      key,
-    }));
-    if (removals.length > 0) await store.commit(PARTITION, removals);
+    await store.removeAll(PARTITION, await store.keys(PARTITION, range));
   }
 
   /** Newest first. */
