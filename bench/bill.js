@@ -1,6 +1,6 @@
 // A month's bill beside Data Factory's, from what real runs ask of the Functions test host and of Azurite.
-import { hourlyWindows, pipeline } from "./definitions.js";
-import { at, blobCreated, copy, csvOf, describe, fileTrigger, inTurn, times } from "./features/activities.js";
+import { hourlyWindows, inTurn, pipeline, times } from "./definitions.js";
+import { at, blobCreated, copy, csvOf, describe, fileTrigger } from "./features/activities.js";
 import { startOnAzurite } from "./features/azure.js";
 import { usageOf } from "./features/usage.js";
 import { inScratchFolder, printTable } from "./support.js";

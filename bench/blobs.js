@@ -3,14 +3,12 @@ import { spawnSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { AccountSASPermissions, BlobServiceClient } from "@azure/storage-blob";
 import { startAzurite } from "../test/support/azurite.js";
-import { pipeline } from "./definitions.js";
-import { inScratchFolder, median, printTable, writeFactory } from "./support.js";
+import { blobService, pipeline, reference } from "./definitions.js";
+import { inScratchFolder, median, MILLRACE, pathOf, printTable, writeFactory } from "./support.js";
 
 const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
-const PROJECT = fileURLToPath(new URL("..", import.meta.url));
 const ROUTES = [
   ["Disk", "Blob"],
   ["Blob", "Blob"],
@@ -52,18 +50,14 @@ const CASES = [
 
 function writeCopies(home) {
   const stores = ["Disk", "Blob"];
-  const reference = (referenceName) => [{ referenceName, type: "DatasetReference" }];
   const factory = writeFactory(join(home, "factory"), {
-    linkedService: stores.map((name) => ({
-      name,
-      properties: { type: "AzureBlobStorage", typeProperties: {} },
-    })),
+    linkedService: stores.map((name) => blobService(name)),
     dataset: stores.flatMap((store) =>
       ["source", "sink"].map((container) => ({
         name: `${store}_${container}`,
         properties: {
           type: "Binary",
-          linkedServiceName: { referenceName: store, type: "LinkedServiceReference" },
+          linkedServiceName: reference("LinkedService", store),
           typeProperties: { location: { type: "AzureBlobStorageLocation", container } },
         },
       })),
@@ -73,8 +67,8 @@ function writeCopies(home) {
         {
           name: "Copy",
           type: "Copy",
-          inputs: reference(`${from}_source`),
-          outputs: reference(`${to}_sink`),
+          inputs: [reference("Dataset", `${from}_source`)],
+          outputs: [reference("Dataset", `${to}_sink`)],
           typeProperties: { source: { type: "BinarySource" }, sink: { type: "BinarySink" } },
         },
       ]),
@@ -137,7 +131,7 @@ async function measure(scenario, connectionString, home) {
   async function timeMs([program, ...args], store) {
     await store.emptySink();
     const startMs = performance.now();
-    const { status, stdout, stderr } = spawnSync(program, args, { env, cwd: PROJECT });
+    const { status, stdout, stderr } = spawnSync(program, args, { env, cwd: pathOf("") });
     const tookMs = performance.now() - startMs;
     const whole = (await store.sinkSizes()).filter((size) => size === scenario.bytes).length;
     if (status !== 0 || whole !== scenario.count)
@@ -147,7 +141,7 @@ async function measure(scenario, connectionString, home) {
 
   const rows = [["", "Millrace ms", `${scenario.peer} ms`, "ratio", "target"]];
   for (const [from, to] of ROUTES) {
-    const ours = [process.execPath, "dist/src/cli/main.js", "run", factory, from + to, "--home", home];
+    const ours = [process.execPath, MILLRACE, "run", factory, from + to, "--home", home];
     const sink = storesOf(service, disk)[to];
     const [oursMs, peerMs] = [[], []];
     // The two take turns, so that a busy moment slows both.

@@ -2,16 +2,11 @@
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { chainOf, pipeline, storeResources, writeProbe } from "./definitions.js";
-import { inScratchFolder, median, printTable, writeFactory } from "./support.js";
+import { inScratchFolder, median, MILLRACE, pathOf, printTable, writeFactory } from "./support.js";
 
 const ROUNDS = 15;
-const pathOf = (relative) => fileURLToPath(new URL(relative, import.meta.url));
-const MILLRACE = pathOf("../dist/src/cli/main.js");
-const LARGE_FACTORY = pathOf(
-  "../../shared/corpus/factories/Cosmo-Tech__azure-asset-integration-accelerators",
-);
+const LARGE_FACTORY = pathOf("../shared/corpus/factories/Cosmo-Tech__azure-asset-integration-accelerators");
 
 const READ_AND_PARSE = `
   const { readdirSync, readFileSync } = require("node:fs");

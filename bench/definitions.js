@@ -1,17 +1,33 @@
-// The step that the benchmarks repeat: a real activity, GetMetadata on one file.
+// Builders of definitions, and the step that most benchmarks repeat: a real activity, GetMetadata on one file.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 export const CONTAINER = "files";
-export const FILE = "probe.txt";
+const FILE = "probe.txt";
 
-export function storeResources(connectionString = "AccountName=bench") {
-  const linkedServiceName = { referenceName: "Store", type: "LinkedServiceReference" };
+export const reference = (kind, referenceName) => ({ referenceName, type: `${kind}Reference` });
+export const pipeline = (name, activities) => ({ name, properties: { activities } });
+export const activity = (name, type, typeProperties) => ({ name, type, typeProperties });
+
+export const inTurn = (...activities) =>
+  activities.map((one, n) => ({
+    ...one,
+    dependsOn: n === 0 ? [] : [{ activity: activities[n - 1].name, dependencyConditions: ["Succeeded"] }],
+  }));
+
+export const times = (count, inner, batchCount = 50) =>
+  activity("Each", "ForEach", { items: `@range(0, ${count})`, batchCount, activities: [inner] });
+
+export const blobService = (name, connectionString) => ({
+  name,
+  properties: { type: "AzureBlobStorage", typeProperties: { connectionString } },
+});
+
+export function storeResources() {
+  const linkedServiceName = reference("LinkedService", "Store");
   const location = { type: "AzureBlobStorageLocation", container: CONTAINER, fileName: FILE };
   return {
-    linkedService: [
-      { name: "Store", properties: { type: "AzureBlobStorage", typeProperties: { connectionString } } },
-    ],
+    linkedService: [blobService("Store", "AccountName=bench")],
     dataset: [
       { name: "Probe", properties: { type: "Binary", linkedServiceName, typeProperties: { location } } },
     ],
@@ -27,36 +43,28 @@ export function writeProbe(home) {
 }
 
 export function chainOf(length) {
-  return Array.from({ length }, (_, position) => ({
-    name: `Step${position}`,
-    type: "GetMetadata",
-    dependsOn:
-      position === 0 ? [] : [{ activity: `Step${position - 1}`, dependencyConditions: ["Succeeded"] }],
-    typeProperties: {
-      dataset: { referenceName: "Probe", type: "DatasetReference" },
-      fieldList: ["exists", "size", "lastModified"],
-    },
-  }));
+  const typeProperties = {
+    dataset: reference("Dataset", "Probe"),
+    fieldList: ["exists", "size", "lastModified"],
+  };
+  return inTurn(...Array.from({ length }, (_, n) => activity(`Step${n}`, "GetMetadata", typeProperties)));
 }
 
-export const pipeline = (name, activities) => ({ name, properties: { activities } });
+export const loopOf = (items, batchCount) => [times(items, chainOf(1)[0], batchCount)];
 
-export const loopOf = (items, batchCount) => [
-  {
-    name: "Each",
-    type: "ForEach",
-    typeProperties: { items: `@range(0, ${items})`, batchCount, activities: chainOf(1) },
-  },
-];
+export function hourlyTrigger(name, pipelineName, settings, runtimeState) {
+  const properties = {
+    type: "TumblingWindowTrigger",
+    runtimeState,
+    pipeline: { pipelineReference: reference("Pipeline", pipelineName) },
+    typeProperties: { frequency: "Hour", interval: 1, ...settings },
+  };
+  return { name, properties };
+}
 
 /** A tumbling window trigger whose windows are all due. */
 export function hourlyWindows(name, pipelineName, count, maxConcurrency) {
   const startMs = Date.parse("2010-01-01T00:00:00Z");
   const [startTime, endTime] = [startMs, startMs + count * 3600_000].map((ms) => new Date(ms).toISOString());
-  const properties = {
-    type: "TumblingWindowTrigger",
-    pipeline: { pipelineReference: { referenceName: pipelineName, type: "PipelineReference" } },
-    typeProperties: { frequency: "Hour", interval: 1, startTime, endTime, maxConcurrency },
-  };
-  return { name, properties };
+  return hourlyTrigger(name, pipelineName, { startTime, endTime, maxConcurrency });
 }

@@ -1,19 +1,17 @@
 // Each feature through each interface that users call, at a usual size and at ten times that.
-import { execFile, spawn } from "node:child_process";
+import { execFile } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { dirname, join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { CONTAINER } from "./definitions.js";
 import { blobCreated, lakeResources } from "./features/activities.js";
 import { startOnAzurite } from "./features/azure.js";
 import { CHILD, FEATURES, SHARED_FILES, SQL_RESOURCES } from "./features/catalogue.js";
-import { inScratchFolder, printTable, writeFactory } from "./support.js";
+import { inScratchFolder, MILLRACE, printTable, startServe, writeFactory } from "./support.js";
 
-const MILLRACE = fileURLToPath(new URL("../dist/src/cli/main.js", import.meta.url));
 const POLL_MS = 20;
 
 /** A feature's first job only warms the servers up. */
@@ -35,7 +33,7 @@ function writeHome(home, files) {
     mkdirSync(dirname(file), { recursive: true });
     writeFileSync(file, text);
   }
-  return ["--home", home];
+  return home;
 }
 
 function throughCommand(factory, home) {
@@ -45,7 +43,7 @@ function throughCommand(factory, home) {
     const args = trigger
       ? ["backfill", factory, name, "--from", startTime, "--to", endTime]
       : ["run", factory, name];
-    return promisify(execFile)(process.execPath, [MILLRACE, ...args, ...home]);
+    return promisify(execFile)(process.execPath, [MILLRACE, ...args, "--home", home]);
   };
 }
 
@@ -82,19 +80,6 @@ function throughApi(send, sendEvents) {
       await pause(trigger ? POLL_MS * 5 : POLL_MS);
     }
   };
-}
-
-async function startServe(factory, home) {
-  const child = spawn(process.execPath, [MILLRACE, "serve", factory, "--port", "0", ...home]);
-  const url = await new Promise((resolve, reject) => {
-    const findAddress = (text) =>
-      String(text)
-        .match(/http:\/\/127\.0\.0\.1:\d+/)
-        ?.forEach(resolve);
-    for (const output of [child.stdout, child.stderr]) output.on("data", findAddress);
-    child.on("exit", () => reject(new Error("serve ended.")));
-  });
-  return { url, stop: () => (child.kill(), once(child, "exit")) };
 }
 
 async function timeEach(jobs, perform) {

@@ -1,17 +1,13 @@
 // Cold page loads in Chromium, from the start of navigation to the frame that shows what the page is for.
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { serve } from "../dist/src/index.js";
 import { launchChromium } from "../test/monitor/support/chromium.js";
 import { chainOf, hourlyWindows, loopOf, pipeline, storeResources, writeProbe } from "./definitions.js";
-import { inScratchFolder, median, printTable, writeFactory } from "./support.js";
+import { inScratchFolder, median, printTable, startServe, writeFactory } from "./support.js";
 
 const ROUNDS = 9;
 const ITERATIONS = 10_000;
 const WINDOWS = 8760;
-const MILLRACE = fileURLToPath(new URL("../dist/src/cli/main.js", import.meta.url));
 
 /** Really runs the loop and every window. Gives the loop's run id. */
 async function fill(factory, home) {
@@ -31,20 +27,8 @@ async function fill(factory, home) {
 }
 
 async function withServer(factory, home, work) {
-  const server = spawn(process.execPath, [MILLRACE, "serve", factory, "--home", home, "--port", "0"], {
-    stdio: ["ignore", "pipe", "ignore"],
-  });
-  const exited = once(server, "exit");
-  try {
-    const url = await new Promise((resolve, reject) => {
-      server.stdout.on("data", (text) => /http:\/\/127[\d.:]+/.exec(text)?.forEach(resolve));
-      exited.then(() => reject(new Error("The server did not start.")));
-    });
-    return await work(url);
-  } finally {
-    server.kill();
-    await exited;
-  }
+  const { url, stop } = await startServe(factory, home);
+  return work(url).finally(stop);
 }
 
 /** It runs in the page, so the driver's own delays are not counted. */

@@ -9,6 +9,7 @@ import { createdRunEntry, endedRunEntry, list } from "../dist/src/engine/queries
 import { Queries } from "../dist/src/engine/queries/queries.js";
 import { Store } from "../dist/src/engine/storage/store.js";
 import { derivedId } from "../dist/src/values/digest.js";
+import { activity, pipeline, times } from "./definitions.js";
 import { inScratchFolder, median, printTable, writeFactory } from "./support.js";
 
 const SIZES = [1000, 100_000];
@@ -60,12 +61,8 @@ async function listRuns(store, count) {
 
 /** Really runs a loop of `count` activities, and gives the run's id. */
 async function runLoop(folder, backend, count) {
-  const inner = { name: "Inner", type: "Wait", typeProperties: { waitTimeInSeconds: 0 } };
-  const typeProperties = { items: `@range(0, ${count})`, batchCount: 50, activities: [inner] };
-  const activities = [{ name: "Each", type: "ForEach", typeProperties }];
-  const factory = writeFactory(join(folder, "factory"), {
-    pipeline: [{ name: "Loop", properties: { activities } }],
-  });
+  const loop = times(count, activity("Inner", "Wait", { waitTimeInSeconds: 0 }));
+  const factory = writeFactory(join(folder, "factory"), { pipeline: [pipeline("Loop", [loop])] });
   const deployment = loadLocally({ factory, home: folder });
   const engine = await openEngine({
     backend,

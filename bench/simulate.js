@@ -1,27 +1,18 @@
 // The whole `simulate` command over hourly windows, each with a real activity. Its cost must follow the runs.
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
-import { chainOf, pipeline, storeResources, writeProbe } from "./definitions.js";
-import { inScratchFolder, median, printTable, writeFactory } from "./support.js";
+import { chainOf, hourlyTrigger, pipeline, storeResources, writeProbe } from "./definitions.js";
+import { inScratchFolder, median, MILLRACE, printTable, writeFactory } from "./support.js";
 
 const ROUNDS = 3;
 const MOST_TIMES_A_MONTH = 15;
-const MILLRACE = fileURLToPath(new URL("../dist/src/cli/main.js", import.meta.url));
 const FROM = "2026-01-01T01:00:00Z";
 const RANGES = [
   { title: "a month", to: "2026-02-01", runs: 744 },
   { title: "a year", to: "2027-01-01", runs: 8760 },
 ];
 
-const HOURLY = {
-  name: "Hourly",
-  properties: {
-    type: "TumblingWindowTrigger",
-    pipeline: { pipelineReference: { referenceName: "One", type: "PipelineReference" } },
-    typeProperties: { frequency: "Hour", interval: 1, startTime: "2016-01-01T00:00:00Z", maxConcurrency: 1 },
-  },
-};
+const HOURLY = hourlyTrigger("Hourly", "One", { startTime: "2016-01-01T00:00:00Z", maxConcurrency: 1 });
 
 function timeMs(factory, home, { to, runs }) {
   const args = [MILLRACE, "simulate", factory, "--from", FROM, "--to", to, "--home", home];

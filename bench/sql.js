@@ -2,10 +2,10 @@
 // connection string, also on that server, beside a script that does the same with the bare driver.
 import { closeSync, mkdirSync, openSync, readFileSync, rmSync, writeFileSync, writeSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { copyActivity, writeCopyFactory } from "./copy/factory.js";
 import { measure, millrace } from "./copy/measure.js";
-import { inScratchFolder, median, printTable, writeFactory } from "./support.js";
+import { pipeline, reference } from "./definitions.js";
+import { inScratchFolder, median, pathOf, printTable, writeFactory } from "./support.js";
 
 const ROW_COUNT = Number(process.env.SQL_BENCH_ROWS ?? 1_000_000);
 const ROUNDS = 3;
@@ -29,7 +29,8 @@ function writeRows(path) {
     const mix = Math.imul(id, 2_654_435_761) >>> 0;
     const updated = new Date(1_700_000_000_000 + mix * 7).toISOString().slice(0, 23).replace("T", " ");
     const [price, weight] = [((mix % 1e7) / 100).toFixed(2), (mix % 1e6) / 1000];
-    text += `${id},Chloé ${mix % 9973},${mix % 500},${price},${weight},${mix % 3 === 0},${updated},order ${mix.toString(36)} for the north\n`;
+    const note = `order ${mix.toString(36)} for the north`;
+    text += `${id},Chloé ${mix % 9973},${mix % 500},${price},${weight},${mix % 3 === 0},${updated},${note}\n`;
     if (id % 10_000 !== 0 && id < ROW_COUNT) continue;
     writeSync(file, text);
     text = "";
@@ -40,9 +41,9 @@ function writeRows(path) {
 /** Gives functions that run one pipeline, and one statement. */
 function writeSqlFactory(scratch, binding) {
   const [, folder, , ...home] = writeCopyFactory(scratch, []);
-  const table = [{ referenceName: "Table", type: "DatasetReference" }];
+  const table = [reference("Dataset", "Table")];
   const copy = copyActivity("Copy", ["csv", "in", "rows.csv"], ["csv", "out", "rows.csv"]);
-  const linkedServiceName = { referenceName: "Sql", type: "LinkedServiceReference" };
+  const linkedServiceName = reference("LinkedService", "Sql");
   writeFactory(folder, {
     linkedService: [{ name: "Sql", properties: { type: "SqlServer", typeProperties: {} } }],
     dataset: [
@@ -55,23 +56,19 @@ function writeSqlFactory(scratch, binding) {
         },
       },
     ],
-    pipeline: [
-      { name: "In", properties: { activities: [{ ...copy, outputs: table }] } },
-      { name: "Out", properties: { activities: [{ ...copy, inputs: table }] } },
-    ],
+    pipeline: [pipeline("In", [{ ...copy, outputs: table }]), pipeline("Out", [{ ...copy, inputs: table }])],
   });
   writeFileSync(
     join(folder, "millrace.json"),
     JSON.stringify({ linkedServices: { Disk: { folder: "../data" }, Sql: binding } }),
   );
   return {
-    copy: (pipeline) => millrace("run", folder, pipeline, ...home),
+    copy: (name) => millrace("run", folder, name, ...home),
     sql: (text) => millrace("sql", folder, "Sql", text, ...home),
   };
 }
 
-const bareDriver = (...args) =>
-  measure(fileURLToPath(new URL("sql/driver.js", import.meta.url)), TABLE, ...args);
+const bareDriver = (...args) => measure(pathOf("bench/sql/driver.js"), TABLE, ...args);
 
 function compare(scratch, title, binding, bare) {
   const { copy, sql } = writeSqlFactory(scratch, binding);

@@ -1,6 +1,6 @@
 // What a run costs on Azure: storage calls as Azurite receives them, and executions of the queue function.
-import { pipeline } from "./definitions.js";
-import { at, describe, inTurn } from "./features/activities.js";
+import { inTurn, pipeline } from "./definitions.js";
+import { at, describe } from "./features/activities.js";
 import { startOnAzurite } from "./features/azure.js";
 import { usageOf } from "./features/usage.js";
 import { inScratchFolder, printTable } from "./support.js";

@@ -1,8 +1,13 @@
-import { fork } from "node:child_process";
+import { fork, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+/** From the root of the checkout. */
+export const pathOf = (relative) => fileURLToPath(new URL(`../${relative}`, import.meta.url));
+export const MILLRACE = pathOf("dist/src/cli/main.js");
 
 export const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 
@@ -41,4 +46,16 @@ export async function replyOf(script, args, execArgv = []) {
   await once(child, "close");
   if (reply === undefined) throw new Error(`${script} did not finish: ${args.join(" ")}`);
   return reply;
+}
+
+/** Runs `millrace serve` on a free port. */
+export async function startServe(factory, home) {
+  const args = [MILLRACE, "serve", factory, "--home", home, "--port", "0"];
+  const server = spawn(process.execPath, args, { stdio: ["ignore", "pipe", "ignore"] });
+  const exited = once(server, "exit");
+  const url = await new Promise((resolve, reject) => {
+    server.stdout.on("data", (text) => /http:\/\/127[\d.:]+/.exec(text)?.forEach(resolve));
+    exited.then(() => reject(new Error("The server did not start.")));
+  });
+  return { url, stop: () => (server.kill(), exited) };
 }

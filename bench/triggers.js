@@ -7,27 +7,17 @@ import { systemClock } from "../dist/src/backends/clock.js";
 import { openEngine } from "../dist/src/engine/engine.js";
 import { startWorker } from "../dist/src/engine/worker.js";
 import { serve } from "../dist/src/index.js";
-import { chainOf, pipeline, storeResources, writeProbe } from "./definitions.js";
+import { chainOf, hourlyTrigger, pipeline, reference, storeResources, writeProbe } from "./definitions.js";
 import { inScratchFolder, median, printTable, writeFactory } from "./support.js";
 
 const HOUR_MS = 3600_000;
 const TEN_YEARS_OF_HOURS = 87_660;
 const ROUNDS = 31;
 const TRIGGERS = 500;
-const target = { pipelineReference: { referenceName: "Job", type: "PipelineReference" } };
+const target = { pipelineReference: reference("Pipeline", "Job") };
 
-function windowTrigger(name, startMs, settings) {
-  const typeProperties = {
-    frequency: "Hour",
-    interval: 1,
-    startTime: new Date(startMs).toISOString(),
-    ...settings,
-  };
-  return {
-    name,
-    properties: { type: "TumblingWindowTrigger", runtimeState: "Started", pipeline: target, typeProperties },
-  };
-}
+const windowTrigger = (name, startMs, settings) =>
+  hourlyTrigger(name, "Job", { startTime: new Date(startMs).toISOString(), ...settings }, "Started");
 
 function factoryIn(home, trigger) {
   writeProbe(home);
@@ -70,7 +60,7 @@ async function runWindows(options, count) {
 }
 
 /** Gives a function that lets an hour pass and times two ticks: one that starts a window, and an idle one. */
-async function hourlyTrigger(home, { hoursDue, hasRunThem }) {
+async function openHourly(home, { hoursDue, hasRunThem }) {
   const startMs = Date.now() - (hoursDue + 0.5) * HOUR_MS;
   const { options, meter, factory } = await open(home, [
     windowTrigger("Hourly", startMs, { maxConcurrency: 50 }),
@@ -99,7 +89,7 @@ async function tickCosts(folder) {
     opened.push({
       title,
       ticks: [],
-      ...(await hourlyTrigger(join(folder, String(opened.length)), settings)),
+      ...(await openHourly(join(folder, String(opened.length)), settings)),
     });
   }
   // They take turns, so that a busy moment slows all three.

@@ -1,6 +1,7 @@
 // A factory whose pipelines copy within the local folder `data`.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { pipeline, reference } from "../definitions.js";
 import { writeFactory } from "../support.js";
 
 const FORMATS = {
@@ -18,7 +19,7 @@ function dataset([name, { type, settings }]) {
     name,
     properties: {
       type,
-      linkedServiceName: { referenceName: "Disk", type: "LinkedServiceReference" },
+      linkedServiceName: reference("LinkedService", "Disk"),
       parameters: { folder: { type: "string" }, file: { type: "string" } },
       typeProperties: { location: { type: "FileServerLocation", ...location }, ...settings },
     },
@@ -27,11 +28,11 @@ function dataset([name, { type, settings }]) {
 
 /** `from` and `to` are `[format, folder, file]`. */
 export function copyActivity(name, from, to, translator) {
-  const reference = ([referenceName, folder, file = ""]) => [
-    { referenceName, type: "DatasetReference", parameters: { folder, file } },
+  const at = ([format, folder, file = ""]) => [
+    { ...reference("Dataset", format), parameters: { folder, file } },
   ];
   const typeProperties = { source: {}, sink: {}, translator };
-  return { name, type: "Copy", inputs: reference(from), outputs: reference(to), typeProperties };
+  return { name, type: "Copy", inputs: at(from), outputs: at(to), typeProperties };
 }
 
 /** Gives the arguments of `millrace` that run these activities. */
@@ -39,7 +40,7 @@ export function writeCopyFactory(scratch, activities) {
   const folder = writeFactory(join(scratch, "factory"), {
     linkedService: [{ name: "Disk", properties: { type: "FileServer", typeProperties: { host: "disk" } } }],
     dataset: Object.entries(FORMATS).map(dataset),
-    pipeline: [{ name: "Copy", properties: { activities } }],
+    pipeline: [pipeline("Copy", activities)],
   });
   writeFileSync(
     join(folder, "millrace.json"),

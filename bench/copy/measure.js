@@ -1,7 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { fileURLToPath } from "node:url";
-
-const pathOf = (relative) => fileURLToPath(new URL(relative, import.meta.url));
+import { MILLRACE, pathOf } from "../support.js";
 
 /** One whole Node process. It may print a result, as JSON. */
 export function measure(...args) {
@@ -24,5 +22,5 @@ export function measure(...args) {
   };
 }
 
-export const millrace = (...args) => measure(pathOf("../../dist/src/cli/main.js"), ...args, "--json");
-export const duckdb = (sql) => measure(pathOf("duckdb.js"), sql);
+export const millrace = (...args) => measure(MILLRACE, ...args, "--json");
+export const duckdb = (sql) => measure(pathOf("bench/copy/duckdb.js"), sql);

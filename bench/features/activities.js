@@ -1,8 +1,7 @@
 // Activities over one storage account, "lake", whose datasets take a folder and a file name.
-import { CONTAINER } from "../definitions.js";
+import { activity, blobService, CONTAINER, reference } from "../definitions.js";
 
-export const ACCOUNT_ID =
-  "/subscriptions/s/resourceGroups/g/providers/Microsoft.Storage/storageAccounts/lake";
+const ACCOUNT_ID = "/subscriptions/s/resourceGroups/g/providers/Microsoft.Storage/storageAccounts/lake";
 
 const location = {
   type: "AzureBlobStorageLocation",
@@ -20,12 +19,10 @@ const FORMATS = {
 };
 
 export function lakeResources(connectionString = "AccountName=lake") {
-  const linkedServiceName = { referenceName: "Lake", type: "LinkedServiceReference" };
+  const linkedServiceName = reference("LinkedService", "Lake");
   const parameters = { folder: { type: "String" }, file: { type: "String" } };
   return {
-    linkedService: [
-      { name: "Lake", properties: { type: "AzureBlobStorage", typeProperties: { connectionString } } },
-    ],
+    linkedService: [blobService("Lake", connectionString)],
     dataset: Object.entries(FORMATS).map(([name, [type, settings]]) => ({
       name,
       properties: { type, linkedServiceName, parameters, typeProperties: { location, ...settings } },
@@ -33,22 +30,10 @@ export function lakeResources(connectionString = "AccountName=lake") {
   };
 }
 
-export const at = (referenceName, folder, file = "") => ({
-  referenceName,
-  type: "DatasetReference",
+export const at = (name, folder, file = "") => ({
+  ...reference("Dataset", name),
   parameters: { folder, file },
 });
-
-export const activity = (name, type, typeProperties) => ({ name, type, typeProperties });
-
-export const inTurn = (...activities) =>
-  activities.map((one, n) => ({
-    ...one,
-    dependsOn: n === 0 ? [] : [{ activity: activities[n - 1].name, dependencyConditions: ["Succeeded"] }],
-  }));
-
-export const times = (count, ...activities) =>
-  activity("Each", "ForEach", { items: `@range(0, ${count})`, batchCount: 50, activities });
 
 export const describe = (name, dataset, field = "size") =>
   activity(name, "GetMetadata", { dataset, fieldList: [field] });
@@ -72,7 +57,7 @@ export function fileTrigger(name, pipelineName) {
     events: ["Microsoft.Storage.BlobCreated"],
     blobPathBeginsWith: `/${CONTAINER}/blobs/${name}/`,
   };
-  const pipelines = [{ pipelineReference: { referenceName: pipelineName, type: "PipelineReference" } }];
+  const pipelines = [{ pipelineReference: reference("Pipeline", pipelineName) }];
   return { name, properties: { type: "BlobEventsTrigger", pipelines, typeProperties } };
 }
 

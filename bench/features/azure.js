@@ -1,10 +1,9 @@
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { BlobServiceClient } from "@azure/storage-blob";
 import { startFunctionsHost } from "../../test/functions-host/host.js";
 import { startAzurite } from "../../test/support/azurite.js";
 import { CONTAINER } from "../definitions.js";
-import { writeFactory } from "../support.js";
+import { pathOf, writeFactory } from "../support.js";
 import { lakeResources } from "./activities.js";
 
 /** The Functions test host on Azurite. `files` are on a second Azurite, so that `state` counts only the engine's calls. */
@@ -20,7 +19,7 @@ export async function startOnAzurite(folder, resources, files) {
     ...resources,
   });
   const host = await startFunctionsHost({
-    appFolder: fileURLToPath(new URL("../..", import.meta.url)),
+    appFolder: pathOf(""),
     env: { AzureWebJobsStorage: state.connectionString, MILLRACE_FACTORY: factory },
   });
   await host.fetch("/api/triggers");

@@ -1,6 +1,6 @@
 // Each feature as a pipeline, at a usual size. `files` are its inputs, and `trigger` starts it once for each unit.
-import { hourlyWindows } from "../definitions.js";
-import { activity, at, copy, csvOf, describe, fileTrigger, inTurn, times } from "./activities.js";
+import { activity, hourlyWindows, inTurn, pipeline, reference, times } from "../definitions.js";
+import { at, copy, csvOf, describe, fileTrigger } from "./activities.js";
 
 const probe = (name) => describe(name, at("Binary", "in", "probe"));
 const table = (rows) => at("Csv", "in", `${rows}.csv`);
@@ -22,10 +22,10 @@ function roundTrip(format) {
 }
 
 export const SHARED_FILES = { "in/probe": "probe" };
-export const CHILD = { name: "Child", properties: { activities: [probe("Probe")] } };
+export const CHILD = pipeline("Child", [probe("Probe")]);
 
-const linkedServiceName = { referenceName: "Sql", type: "LinkedServiceReference" };
-const sqlTable = { referenceName: "Table", type: "DatasetReference" };
+const linkedServiceName = reference("LinkedService", "Sql");
+const sqlTable = reference("Dataset", "Table");
 export const SQL_RESOURCES = {
   linkedService: [
     {
@@ -82,7 +82,7 @@ export const FEATURES = {
       times(
         count,
         activity("Call", "ExecutePipeline", {
-          pipeline: { referenceName: CHILD.name, type: "PipelineReference" },
+          pipeline: reference("Pipeline", CHILD.name),
         }),
       ),
     ],
