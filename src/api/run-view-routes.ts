@@ -4,9 +4,11 @@ import * as z from "zod";
 import { ITERATION_STATUSES, ITERATIONS_PER_PAGE } from "../engine/queries/run-view/iterations.ts";
 import { type Outline, outlineOf } from "../engine/queries/run-view/outline.ts";
 import { VALUE_KINDS } from "../engine/queries/run-view/run-views.ts";
+import type { DefinitionMask } from "../engine/queries/run-view/shown-values.ts";
 import { requireResource } from "../engine/resources.ts";
 import { operation } from "./operation.ts";
 import { reply } from "./replies.ts";
+import { ShownDefinitions } from "./shown-definitions.ts";
 import type { Target } from "./target.ts";
 
 const key = z.string();
@@ -21,6 +23,11 @@ const iterations = z
   .pipe(z.array(iteration).max(ITERATIONS_PER_PAGE));
 
 export function runViewRoutes({ engine: { runViews }, factory }: Target): Hono {
+  function mask(): DefinitionMask {
+    const shown = new ShownDefinitions(factory());
+    return (value, name) => shown.masked(value, name);
+  }
+
   const runs = new Hono()
     .get(
       "/outline",
@@ -80,7 +87,7 @@ export function runViewRoutes({ engine: { runViews }, factory }: Target): Hono {
       "/values",
       operation(
         { summary: "Gives a run's parameters, variables and return value, cut off if large." },
-        ({ id }) => runViews.values(id),
+        ({ id }) => runViews.values(id, mask()),
       ),
     )
     .get(
@@ -90,7 +97,7 @@ export function runViewRoutes({ engine: { runViews }, factory }: Target): Hono {
           summary: "Gives one value whole.",
           query: z.object({ kind: z.enum(VALUE_KINDS), of: z.string().default("") }),
         },
-        async ({ id, query }) => reply(await runViews.whole(id, query.kind, query.of)),
+        async ({ id, query }) => reply(await runViews.whole(id, query.kind, query.of, mask())),
       ),
     );
   return new Hono().route("/pipelineruns/:id", runs).get(

@@ -1,5 +1,5 @@
 // A stand-in for a value that is too large to show, made without looking at more of it than fits.
-import { isObject, type Value, type ValueObject } from "./value.ts";
+import { dig, isObject, type Value, type ValueObject } from "./value.ts";
 
 /** An object keeps no more members than leave each this much. */
 const LEAST_MEMBER_CHARS = 100;
@@ -47,5 +47,7 @@ function sharedOut(object: ValueObject, maxChars: number): ValueObject {
     member.value = shorten(member.value, Math.floor(spareChars / (members.length - position)));
     spareChars -= jsonChars(member.value);
   }
+  // A secure string that had lost its type would no longer be known for one.
+  if (members.length === 1 && members[0]?.key === "value" && dig(object, "type") !== undefined) return {};
   return Object.fromEntries(members.map(({ key, value }) => [key, value]));
 }

@@ -194,6 +194,27 @@ describe("values", () => {
     expect(await api.read(runId, "value", { kind: "variable", of: "list" })).toHaveLength(151);
   });
 
+  test("what a name or a type gives away is masked in downloads, defaults and abstracts too", async () => {
+    const secret = "hunter2".repeat(100);
+    // With so many neighbours, an abstract has room for only the first member of each.
+    const wrapped = { value: secret, type: "SecureString" };
+    const crowd = Object.fromEntries(Array.from({ length: 60 }, (_, at) => [`k${at}`, wrapped]));
+    const api = await start(
+      pipeline("Main", [forEach("Each", "@pipeline().parameters.logins", [wait("Pause", 0)])], {
+        parameters: declare({ logins: "Array", crowd: "Object" }),
+        variables: { storageKey: { type: "String", defaultValue: secret } },
+      }),
+    );
+    const { runId } = await api.run("Main", { logins: [{ user: "ann", password: secret }], crowd });
+    const { key } = await api.named(runId, "Each");
+    const replies = JSON.stringify([
+      await api.read(runId, "values"),
+      await api.read(runId, "value", { kind: "items", of: key }),
+      await api.read(runId, "value", { kind: "variable", of: "storageKey" }),
+    ]);
+    expect([replies.includes("ann"), replies.includes("hunter2")]).toEqual([true, false]);
+  });
+
   test.each([10, 100_000])("a secret of %i parts is in no reply", async (parts) => {
     const secret = "@pipeline().parameters.secret";
     const activities = [

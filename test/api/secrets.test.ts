@@ -51,6 +51,13 @@ it.each(HOSTS)(
         ).toBe(true);
         shown.set(`${pipelineName} ${record.activityName} ${runId}`, JSON.stringify(record));
       }
+      const ofRun = `pipelineruns/${runId}`;
+      for (const part of ["view", "outline", "values", "context"]) await ask("GET", `${ofRun}/${part}`);
+      await ask("GET", `pipelines/${pipelineName}/parameters?runId=${runId}`);
+      for (const { key } of (await api.get(`/${ofRun}/view`)).activities) {
+        await ask("GET", `${ofRun}/activity?key=${key}`);
+        for (const kind of ["input", "output"]) await ask("GET", `${ofRun}/value?kind=${kind}&of=${key}`);
+      }
     }
     for (const route of ["queryPipelineRuns", "queryTriggerRuns", "pipelines/Broken/createRun"])
       await ask("POST", route);
@@ -67,6 +74,9 @@ it.each(HOSTS)(
       "linkedservices",
       "triggers",
       "health",
+      "overview",
+      "pipelineSummaries/Broken",
+      "triggers/Once/window?at=2020-01-01T00:00:00Z",
       "triggers/Once/windows?from=2020-01-01&to=2020-01-02",
     ])
       await ask("GET", route);

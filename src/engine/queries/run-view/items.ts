@@ -11,7 +11,13 @@ const SHOWN_ITEM_CHARS = 600;
 /** Parsing more would hold up the server. */
 const MAX_READ_CHARS = 8_000_000;
 
-export async function readItems(viewed: ViewedRun, loopKey: string): Promise<ReadValue> {
+/** For a download. */
+export async function wholeItems(viewed: ViewedRun, loopKey: string): Promise<Value> {
+  return shownValue("items", (await readItems(viewed, loopKey)).value);
+}
+
+/** Secrets that only their names or forms give away are not masked yet. */
+async function readItems(viewed: ViewedRun, loopKey: string): Promise<ReadValue> {
   if ((await viewed.activity(loopKey)).record.secureInput) return { value: MASK };
   const row = await viewed.store.get<Value[]>(viewed.partition, itemsKey(loopKey));
   return { value: row?.record ?? [], cut: cutOf(row, "") };

@@ -6,6 +6,7 @@ import { executePipeline } from "../../../pipelines/control/execute-pipeline.ts"
 import { findControl } from "../../../pipelines/control/registry.ts";
 import { toText } from "../../../values/text.ts";
 import { dig } from "../../../values/value.ts";
+import { shownValue } from "../records.ts";
 
 export interface OutlinedActivity {
   name: string;
@@ -57,5 +58,8 @@ export function outlineOf(activities: Activity[]): OutlinedActivity[] {
 function labelOf({ typeProperties, policy }: Activity, branch: string): string {
   const position = Number(branch.split(".")[1]);
   const value = dig(asList(dig(typeProperties, "cases"))[position], "value") ?? null;
-  return LABELS.get(branch) ?? (policy.secureInput ? `Case ${position + 1}` : `Case “${toText(value)}”`);
+  return (
+    LABELS.get(branch) ??
+    (policy.secureInput ? `Case ${position + 1}` : `Case “${toText(shownValue("case", value))}”`)
+  );
 }

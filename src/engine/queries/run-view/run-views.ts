@@ -11,11 +11,12 @@ import { recordOf } from "../pipeline-runs.ts";
 import { activityRunRecord, type PipelineRunRecord } from "../records.ts";
 import { type Cause, causeOf } from "./cause.ts";
 import { contextOf, type RunContext, type RunWait, waitOf } from "./context.ts";
-import { ItemReader, readItems } from "./items.ts";
+import { ItemReader, wholeItems } from "./items.ts";
 import { type IterationPage, iterationsOf, type IterationStatus } from "./iterations.ts";
 import { type Outline, outlineOf } from "./outline.ts";
 import {
   type ActivityDetail,
+  type DefinitionMask,
   detailOf,
   readParameters,
   readReturnValue,
@@ -129,11 +130,11 @@ export class RunViews {
     return detailOf(await this.#open(runId), key);
   }
 
-  async values(runId: string): Promise<RunValues> {
+  async values(runId: string, mask: DefinitionMask): Promise<RunValues> {
     const viewed = await this.#open(runId);
     const { pipeline } = await this.#planOf(viewed);
     const variables = pipeline.variables.map(async (declaration, position) => {
-      const read = await readVariable(viewed, declaration, position, SHOWN_APPENDS);
+      const read = await readVariable(viewed, declaration, position, mask, SHOWN_APPENDS);
       return { name: declaration.name, ...show(read, SHOWN_NAMED_CHARS) };
     });
     const [parameters, shownVariables, returned] = await Promise.all([
@@ -152,22 +153,27 @@ export class RunViews {
   }
 
   /** `of` is an activity run's key, or the name of a parameter or a variable. */
-  async whole(runId: string, kind: ValueKind, of: string): Promise<Value> {
-    const value = await this.#readWhole(await this.#open(runId, this.#runtime.store), kind, of);
+  async whole(runId: string, kind: ValueKind, of: string, mask: DefinitionMask): Promise<Value> {
+    const value = await this.#readWhole(await this.#open(runId, this.#runtime.store), kind, of, mask);
     if (value !== undefined) return value;
     throw new UserError("ValueNotFound", `The run has no such ${kind}.`);
   }
 
-  async #readWhole(viewed: ViewedRun, kind: ValueKind, of: string): Promise<Value | undefined> {
+  async #readWhole(
+    viewed: ViewedRun,
+    kind: ValueKind,
+    of: string,
+    mask: DefinitionMask,
+  ): Promise<Value | undefined> {
     const { request } = viewed.head;
-    if (kind === "items") return (await readItems(viewed, of)).value;
+    if (kind === "items") return wholeItems(viewed, of);
     if (kind === "parameter") return (await readParameters(viewed)).get(of)?.value;
     if (kind === "returnValue") return (await readReturnValue(viewed))?.value;
     if (kind !== "variable") return activityRunRecord(request, of, (await viewed.activity(of)).record)[kind];
     const { variables } = (await this.#planOf(viewed)).pipeline;
     const position = variables.findIndex(({ name }) => name === of);
     const declaration = variables[position];
-    return declaration && (await readVariable(viewed, declaration, position)).value;
+    return declaration && (await readVariable(viewed, declaration, position, mask)).value;
   }
 
   async #frame(viewed: ViewedRun, frameId: string): Promise<FrameView> {

@@ -89,14 +89,20 @@ export async function readParameters({ store, partition }: ViewedRun): Promise<M
   return new Map(entries);
 }
 
+/** Masks a value that is written in a definition, where more is hidden than in a run's own data. */
+export type DefinitionMask = (value: Value, name: string) => Value;
+
 export async function readVariable(
   { store, partition }: ViewedRun,
   declaration: Declaration,
   position: number,
+  mask: DefinitionMask,
   limit?: number,
 ): Promise<ReadValue> {
   const set = await store.get<StoredVariable>(partition, variableKey(position));
-  const { sequence = 0, value = initialValue(declaration) } = set?.record ?? {};
+  const { name, defaultValue } = declaration;
+  const initial = defaultValue ? mask(defaultValue, name) : initialValue(declaration);
+  const { sequence = 0, value = initial } = set?.record ?? {};
   // Appends from before it was last set do not count.
   const range = {
     from: appendedKey(position, sequence),
@@ -116,7 +122,7 @@ export async function readVariable(
   );
   const isAtLeast = appended.length === limit;
   const isCut = isAtLeast || rows.some((row) => cutOf(row, "value"));
-  return { value: shownValue(declaration.name, joined), cut: isCut ? { chars, isAtLeast } : undefined };
+  return { value: shownValue(name, joined), cut: isCut ? { chars, isAtLeast } : undefined };
 }
 
 export async function readReturnValue({ store, partition }: ViewedRun): Promise<ReadValue | undefined> {
