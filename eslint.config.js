@@ -83,7 +83,7 @@ export default defineConfig(
       "no-restricted-syntax": [
         "error",
         {
-          selector: importOf(String.raw`/\u002F(src|dist)\u002F/`),
+          selector: importOf(String.raw`/^(\.\.\u002F)+(src|dist|functions)\u002F/`),
           message: 'The monitor imports only the API\'s types, from "#api".',
         },
         {

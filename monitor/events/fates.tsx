@@ -13,7 +13,7 @@ interface Look {
 }
 
 export const OUTCOMES: Record<FateRecord["outcome"], Look> = {
-  Fired: { label: "Fired", tone: "good", Icon: Zap },
+  Fired: { label: "Fired", tone: "neutral", Icon: Zap },
   Batched: { label: "Batched", tone: "good", Icon: Zap },
   Repeated: {
     label: "A repeat",

@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { Overview, PipelineRunRecord } from "#api";
 import { RerunButtons } from "../run/rerun.tsx";
-import { causeText, parametersText } from "../runs/run-facts.ts";
+import { parametersText } from "../runs/run-facts.ts";
 import { addressOf } from "../ui/address.ts";
 import { formatCount } from "../ui/numbers.ts";
 import { Status } from "../ui/status.tsx";
@@ -42,7 +42,7 @@ export function FailedRuns({ count, latest: [run, ...earlier], running }: Props)
           {parameters && ` · ${parameters}`}
         </>
       }
-      cause={causeText(run)}
+      cause={run.briefCause}
       actions={remedyOf(run)}
     >
       {count > 1 && (
@@ -53,7 +53,7 @@ export function FailedRuns({ count, latest: [run, ...earlier], running }: Props)
               <Link href={addressOf.run(one.runId)}>
                 <Time at={one.lastUpdated} />
               </Link>
-              <span className="clipped">{causeText(one)}</span>
+              <span className="clipped">{one.briefCause}</span>
               <div className="run-actions">{remedyOf(one)}</div>
             </div>
           ))}

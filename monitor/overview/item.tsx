@@ -17,7 +17,7 @@ interface ItemProps {
   children?: ReactNode;
 }
 
-/** One thing that needs attention. */
+/** What is said of one thing that needs attention, as cells of its row. */
 export function Item({
   tone,
   Icon,
@@ -30,7 +30,7 @@ export function Item({
   children,
 }: ItemProps): ReactNode {
   return (
-    <li className="attention-item">
+    <>
       <Icon className={`tone-${tone}`} />
       <div>
         <div className="attention-headline">
@@ -46,6 +46,6 @@ export function Item({
       </div>
       <div className="run-actions">{actions}</div>
       {children && <div className="attention-more">{children}</div>}
-    </li>
+    </>
   );
 }

@@ -10,10 +10,11 @@ import { RunsTable } from "../runs/runs-table.tsx";
 import { get, route } from "../server/client.ts";
 import { paceOf } from "../server/live.ts";
 import { addressOf, useChoices } from "../ui/address.ts";
+import { Fact } from "../ui/fact.tsx";
 import { counted } from "../ui/numbers.ts";
 import { Card, Page } from "../ui/page.tsx";
+import { Problems } from "../ui/problems.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
-import { Problems } from "./problems.tsx";
 import { Readiness } from "./readiness.tsx";
 import { StartDialog } from "./start-dialog.tsx";
 
@@ -63,23 +64,17 @@ function Details({ pipeline }: { pipeline: PipelineDetails }): ReactNode {
     <>
       {description && <p className="message">{description}</p>}
       <dl className="facts message">
-        {folder && (
-          <div>
-            <dt>Folder</dt>
-            <dd>{folder}</dd>
-          </div>
-        )}
-        <div>
-          <dt>Triggers</dt>
-          <dd className="row">
+        <Fact label="Folder">{folder}</Fact>
+        <Fact label="Triggers">
+          <span className="row">
             {triggerNames.length === 0 && "None"}
             {triggerNames.map((trigger) => (
               <Link key={trigger} href={addressOf.trigger(trigger)}>
                 {trigger}
               </Link>
             ))}
-          </dd>
-        </div>
+          </span>
+        </Fact>
       </dl>
       {!runnable && problemsCard}
       {isReadable && <PipelineGraph pipeline={name} />}

@@ -43,8 +43,11 @@ export function PipelinesPage(): ReactNode {
     </button>
   );
   return (
-    <Page title="Pipelines" actions={<SearchBox label="Find by name or folder" />}>
+    <Page title="Pipelines">
       <div className="card">
+        <header>
+          <SearchBox label="Find by name or folder" />
+        </header>
         <Loaded query={query}>
           {({ value }) => {
             if (value.length === 0) return <NoPipelines />;
@@ -83,7 +86,7 @@ function PipelinesTable({ pipelines }: { pipelines: PipelineSummary[] }): ReactN
             <th>Pipeline</th>
             <th>Definition</th>
             <th>Last run</th>
-            <th>Trend</th>
+            <th>Recent runs</th>
             <th>
               <span className="unseen">Actions</span>
             </th>

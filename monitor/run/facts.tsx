@@ -3,20 +3,12 @@ import { Clock } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { addressOf } from "../ui/address.ts";
+import { Fact } from "../ui/fact.tsx";
 import { Status } from "../ui/status.tsx";
 import { formatDuration, Time } from "../ui/time.tsx";
 import { describeWait } from "./looks.tsx";
 
 const NOTICED_MS = 5000;
-
-export function Fact({ label, children }: { label: string; children: ReactNode }): ReactNode {
-  return (
-    <div>
-      <dt>{label}</dt>
-      <dd>{children}</dd>
-    </div>
-  );
-}
 
 export function RunFacts({ view, context }: { view: RunView; context: RunContext | undefined }): ReactNode {
   const { run, now, recovery } = view;
@@ -82,7 +74,7 @@ export function RunFacts({ view, context }: { view: RunView; context: RunContext
 function Starter({ view: { run, callerFrame } }: { view: RunView }): ReactNode {
   const { invokedBy, requestedBy, runId, runGroupId } = run;
   const { name, invokedByType, pipelineName, pipelineRunId } = invokedBy;
-  const asker = requestedBy && <span className="muted"> by {requestedBy}</span>;
+  const asker = requestedBy && <span className="muted">, {requestedBy}</span>;
   if (pipelineRunId) {
     return (
       <>
@@ -99,7 +91,7 @@ function Starter({ view: { run, callerFrame } }: { view: RunView }): ReactNode {
   if (invokedByType === "Manual")
     return (
       <>
-        {runId === runGroupId ? "Manual" : "Rerun"}
+        {runId === runGroupId ? "By hand" : "Rerun"}
         {asker}
       </>
     );

@@ -12,7 +12,7 @@ import { useRunContext } from "./queries.ts";
 
 export type Rerunnable = Pick<
   PipelineRunRecord,
-  "runId" | "pipelineName" | "status" | "runEnd" | "invokedBy"
+  "runId" | "pipelineName" | "status" | "runStart" | "runEnd" | "invokedBy"
 >;
 
 /** Absent means the whole run. */
@@ -109,7 +109,8 @@ function RerunDialog({
             is reused. It runs again, with all that follows it, and in every iteration if it is in a loop.
           </>
         )}{" "}
-        The new run has the same parameters, and the definitions as they are now.
+        The new run has the parameters of the one that started at <Time at={run.runStart} />, and the
+        definitions as they are now.
       </p>
       {firing && <FiringNote firing={firing} />}
       {invokedBy.pipelineRunId && (

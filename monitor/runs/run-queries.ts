@@ -1,5 +1,5 @@
 import { keepPreviousData, useQuery, type UseQueryResult } from "@tanstack/react-query";
-import type { LatestRuns, Page, PipelineRunRecord } from "#api";
+import type { LatestRuns, Page, PipelineRunRecord, WithCause } from "#api";
 import { post } from "../server/client.ts";
 import { paceOf } from "../server/live.ts";
 import { isGoing } from "./run-facts.ts";
@@ -7,6 +7,8 @@ import { isGoing } from "./run-facts.ts";
 /** A page can be short, or empty, and still not be the last. This much is read on without being asked. */
 const FEWEST_WANTED = 20;
 const MAX_REQUESTS = 4;
+
+type RunPage = Page<WithCause<PipelineRunRecord>>;
 
 interface RunQuery {
   filters: ReturnType<typeof equals>;
@@ -26,14 +28,11 @@ export function equals(
   );
 }
 
-async function readRuns(
-  { withinMs, ...query }: RunQuery,
-  signal: AbortSignal,
-): Promise<Page<PipelineRunRecord>> {
+async function readRuns({ withinMs, ...query }: RunQuery, signal: AbortSignal): Promise<RunPage> {
   if (withinMs !== undefined) query.lastUpdatedAfter = new Date(Date.now() - withinMs).toISOString();
-  const value: PipelineRunRecord[] = [];
+  const value: RunPage["value"] = [];
   for (let requests = 1; ; requests++) {
-    const page = await post<Page<PipelineRunRecord>>("/queryPipelineRuns", { body: query, signal });
+    const page = await post<RunPage>("/queryPipelineRuns", { body: query, signal });
     value.push(...page.value);
     query.continuationToken = page.continuationToken;
     if (!page.continuationToken || value.length >= FEWEST_WANTED || requests === MAX_REQUESTS)
@@ -41,7 +40,7 @@ async function readRuns(
   }
 }
 
-export function useRuns(query: RunQuery): UseQueryResult<Page<PipelineRunRecord>> {
+export function useRuns(query: RunQuery): UseQueryResult<RunPage> {
   return useQuery({
     queryKey: ["runs", query],
     queryFn: ({ signal }) => readRuns(query, signal),

@@ -27,8 +27,10 @@ export function RunsPage(): ReactNode {
   const older = runs.isPlaceholderData ? undefined : runs.data?.continuationToken;
   return (
     <Page title="Runs">
-      <RunFilters />
       <div className="card" aria-busy={runs.isPlaceholderData}>
+        <header>
+          <RunFilters />
+        </header>
         <Loaded query={runs}>
           {({ value, continuationToken }) =>
             value.length > 0 ? (

@@ -2,18 +2,20 @@ import "./runs.css";
 import { ChevronDown, ChevronRight } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
-import type { PipelineRunRecord } from "#api";
+import type { PipelineRunRecord, WithCause } from "#api";
 import { CancelButton } from "../run/cancel.tsx";
 import { RerunButtons } from "../run/rerun.tsx";
 import { addressOf } from "../ui/address.ts";
 import { Status } from "../ui/status.tsx";
 import { Time } from "../ui/time.tsx";
-import { causeText, durationText, isGoing, parametersText } from "./run-facts.ts";
+import { durationText, isGoing, parametersText } from "./run-facts.ts";
 import { equals, useRuns } from "./run-queries.ts";
 import { StartedBy } from "./started-by.tsx";
 
+type ListedRun = WithCause<PipelineRunRecord>;
+
 /** `runs` come newest first. The earlier runs of a rerun group are folded under its latest. */
-export function RunsTable({ runs }: { runs: PipelineRunRecord[] }): ReactNode {
+export function RunsTable({ runs }: { runs: ListedRun[] }): ReactNode {
   const latestOfGroup = new Map(runs.toReversed().map((run) => [run.runGroupId, run]));
   return (
     <table className="runs-table">
@@ -40,7 +42,7 @@ export function RunsTable({ runs }: { runs: PipelineRunRecord[] }): ReactNode {
   );
 }
 
-function Group({ run }: { run: PipelineRunRecord }): ReactNode {
+function Group({ run }: { run: ListedRun }): ReactNode {
   const [isOpen, setOpen] = useState(false);
   return (
     <>
@@ -56,12 +58,12 @@ function Group({ run }: { run: PipelineRunRecord }): ReactNode {
   );
 }
 
-function Actions({ run }: { run: PipelineRunRecord }): ReactNode {
+function Actions({ run }: { run: ListedRun }): ReactNode {
   if (isGoing(run)) return <CancelButton run={run} />;
   return run.isLatest && run.status !== "Succeeded" && <RerunButtons run={run} />;
 }
 
-function OtherRuns({ run }: { run: PipelineRunRecord }): ReactNode {
+function OtherRuns({ run }: { run: ListedRun }): ReactNode {
   const { data, error } = useRuns({ filters: equals({ RunGroupId: run.runGroupId }) });
   if (data)
     return data.value.map((one) => one.runId !== run.runId && <Row key={one.runId} run={one} isFolded />);
@@ -73,7 +75,7 @@ function OtherRuns({ run }: { run: PipelineRunRecord }): ReactNode {
 }
 
 interface RowProps {
-  run: PipelineRunRecord;
+  run: ListedRun;
   isFolded?: boolean;
   actions?: ReactNode;
   children?: ReactNode;
@@ -96,7 +98,7 @@ function Row({ run, isFolded, actions, children }: RowProps): ReactNode {
             {parameters}
           </span>
         </div>
-        {run.status === "Failed" && <p className="run-cause">{causeText(run)}</p>}
+        {run.status === "Failed" && <p className="run-cause">{run.briefCause}</p>}
         {run.cancelledBy && <p className="muted clipped">Cancelled by {run.cancelledBy}</p>}
       </td>
       <td>

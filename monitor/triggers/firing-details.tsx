@@ -1,10 +1,11 @@
 import { CircleX, Clock, Play, X } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import type { FiringDetails, TriggerRecord } from "#api";
+import type { FiringDetails, TriggerRecord, WithCause } from "#api";
 import { get, post, route } from "../server/client.ts";
 import { useAction } from "../server/live.ts";
 import { addressOf } from "../ui/address.ts";
+import { Fact } from "../ui/fact.tsx";
 import { Card } from "../ui/page.tsx";
 import { ErrorNote, Loaded } from "../ui/states.tsx";
 import { Status } from "../ui/status.tsx";
@@ -18,7 +19,7 @@ export function FiringCard(props: { trigger: TriggerRecord; atMs: number; onClos
   const { trigger, atMs, onClose } = props;
   const query = useTriggerPart(trigger, ["window", atMs], async (path, signal) => ({
     atMs,
-    ...(await get<FiringDetails>(`${path}/window`, { query: { at: isoOf(atMs) }, signal })),
+    ...(await get<WithCause<FiringDetails>>(`${path}/window`, { query: { at: isoOf(atMs) }, signal })),
   }));
   const actions = (
     <>
@@ -41,8 +42,7 @@ function Action({ triggerName, firing }: { triggerName: string; firing: FiringDe
   // An occurrence's trigger run has ended once its pipelines have started.
   if (status === "Inprogress" && !firing.windowStart) return null;
   if (triggerRunId) {
-    const isOpen = status === "Waiting" || status === "Inprogress";
-    return <TriggerRunAction triggerName={triggerName} triggerRunId={triggerRunId} isOpen={isOpen} />;
+    return <TriggerRunAction {...{ triggerName, triggerRunId, status }} subject={<Time at={from} />} />;
   }
   if (Date.parse(dueAt) > Date.now()) return null;
   return (
@@ -55,41 +55,29 @@ function Action({ triggerName, firing }: { triggerName: string; firing: FiringDe
   );
 }
 
-function Details({ firing }: { firing: FiringDetails }): ReactNode {
-  const { status, dueAt, windowStart, windowEnd, attempts, obstacles, waitingFor = [] } = firing;
-  // An occurrence does not keep its pipelines' errors.
-  const message =
-    firing.message ?? (status === "Failed" ? attempts.find(({ run }) => run.message)?.run.message : "");
+function Details({ firing }: { firing: WithCause<FiringDetails> }): ReactNode {
+  const { status, briefCause, dueAt, windowStart, windowEnd, attempts, obstacles, waitingFor = [] } = firing;
   const times = { From: windowStart, To: windowEnd, Due: dueAt };
   return (
     <>
       <div className="padded firing" ref={reveal}>
         <dl className="facts">
-          <div>
-            <dt>Status</dt>
-            <dd>
-              <Status status={status} />
-            </dd>
-          </div>
-          {Object.entries(times).map(
-            ([label, at]) =>
-              at && (
-                <div key={label}>
-                  <dt>{label}</dt>
-                  <dd>
-                    <Time at={at} />
-                  </dd>
-                </div>
-              ),
-          )}
+          <Fact label="Status">
+            <Status status={status} />
+          </Fact>
+          {Object.entries(times).map(([label, at]) => (
+            <Fact key={label} label={label}>
+              {at && <Time at={at} />}
+            </Fact>
+          ))}
         </dl>
         {status === "Skipped" && (
           <p className="muted">It was passed over by a hand-over, an edit, or a stop of the schedule.</p>
         )}
-        {message && (
+        {briefCause && (
           <div className={`note ${status === "Failed" ? "tone-bad" : "tone-neutral"}`}>
             <CircleX />
-            <p className="message brief">{message}</p>
+            <p className="message brief">{briefCause}</p>
           </div>
         )}
         {waitingFor.map((reason, position) => {

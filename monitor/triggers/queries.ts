@@ -3,12 +3,13 @@ import { useState } from "react";
 import type { TriggerRecord } from "#api";
 import { get, route } from "../server/client.ts";
 import { BUSY_MS, paceOf, QUIET_MS } from "../server/live.ts";
+import { lookOf } from "../ui/status.tsx";
 
 /** Windows fall due with no change to a stopped trigger's revision. */
 const CLOCK_MS = 60_000;
 
 const isBusy = ({ running, recent }: TriggerRecord): boolean =>
-  running > 0 || recent.at(-1)?.status === "Inprogress";
+  running > 0 || lookOf(recent.at(-1)?.status ?? "").tone === "busy";
 
 export const hasWindows = ({ properties }: TriggerRecord): boolean =>
   properties.type === "TumblingWindowTrigger";

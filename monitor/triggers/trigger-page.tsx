@@ -1,18 +1,26 @@
 import "./triggers.css";
-import { OctagonAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { TriggerRecord } from "#api";
 import { queryString } from "../server/client.ts";
 import { addressOf, useChoices } from "../ui/address.ts";
-import { Page } from "../ui/page.tsx";
+import { Fact } from "../ui/fact.tsx";
+import { Card, Page } from "../ui/page.tsx";
+import { Problems } from "../ui/problems.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { Time } from "../ui/time.tsx";
 import { Backfills } from "./backfills.tsx";
 import { hasTimetable, hasWindows, takesEvents, useTrigger } from "./queries.ts";
 import { StartStop } from "./start-stop.tsx";
 import { Timetable } from "./timetable.tsx";
-import { NameLinks, pipelineNames, TriggerState, typeLabel, Workload } from "./trigger-parts.tsx";
+import {
+  NameLinks,
+  pipelineNames,
+  RecentStrip,
+  TriggerState,
+  typeLabel,
+  Workload,
+} from "./trigger-parts.tsx";
 import { TriggerRuns } from "./trigger-runs.tsx";
 
 export function TriggerPage({ name }: { name: string }): ReactNode {
@@ -58,19 +66,11 @@ function Body({ trigger }: { trigger: TriggerRecord }): ReactNode {
   const [{ tab }] = useChoices();
   return (
     <>
-      {trigger.problems.map(({ file, path, message, fix }, position) => (
-        <div key={position} className="note tone-bad">
-          <OctagonAlert />
-          <div className="message">
-            <p>
-              <strong>{message}</strong> {fix}
-            </p>
-            <code>
-              {file}: {path}
-            </code>
-          </div>
-        </div>
-      ))}
+      {trigger.problems.length > 0 && (
+        <Card title="What blocks it">
+          <Problems problems={trigger.problems} />
+        </Card>
+      )}
       <Facts trigger={trigger} />
       <Backfills trigger={trigger} />
       {hasTimetable(trigger) && tab !== "runs" ? (
@@ -86,13 +86,6 @@ function Facts({ trigger }: { trigger: TriggerRecord }): ReactNode {
   const { summary, facts, upcoming, lastChange, properties } = trigger;
   if (!facts) return null;
   const [next, ...later] = upcoming;
-  const fact = (label: string, value: ReactNode): ReactNode =>
-    value && (
-      <div key={label}>
-        <dt>{label}</dt>
-        <dd className="message">{value}</dd>
-      </div>
-    );
   const pipelines = pipelineNames(trigger);
   const dependencies = facts.dependsOn.map(({ triggerName, range }, position) => (
     <div key={position}>
@@ -101,15 +94,13 @@ function Facts({ trigger }: { trigger: TriggerRecord }): ReactNode {
     </div>
   ));
   return (
-    <dl className="card padded facts trigger-facts">
-      {fact(typeLabel(trigger), summary)}
-      {fact(
-        pipelines.length > 1 ? "Pipelines" : "Pipeline",
-        pipelines.length > 0 && <NameLinks names={pipelines} addressOf={addressOf.pipeline} />,
-      )}
-      {fact(
-        properties.runtimeState === "Started" ? "Next firings" : "Next firings, if started",
-        next && (
+    <dl className="card padded facts message trigger-facts">
+      <Fact label={typeLabel(trigger)}>{summary}</Fact>
+      <Fact label={pipelines.length > 1 ? "Pipelines" : "Pipeline"}>
+        {pipelines.length > 0 && <NameLinks names={pipelines} addressOf={addressOf.pipeline} />}
+      </Fact>
+      <Fact label={properties.runtimeState === "Started" ? "Next firings" : "Next firings, if started"}>
+        {next && (
           <details>
             <summary>
               <Time at={next.dueAt} />
@@ -118,22 +109,28 @@ function Facts({ trigger }: { trigger: TriggerRecord }): ReactNode {
               <Time key={dueAt} at={dueAt} />
             ))}
           </details>
-        ),
-      )}
-      {fact("Outstanding", <Workload trigger={trigger} />)}
-      {fact("Waits for", dependencies.length > 0 && dependencies)}
-      {fact(
-        "Awaited by",
-        facts.dependents.length > 0 && <NameLinks names={facts.dependents} addressOf={addressOf.trigger} />,
-      )}
-      {fact("From", facts.startTime && <Time at={facts.startTime} />)}
-      {fact("Until", facts.endTime && <Time at={facts.endTime} />)}
-      {facts.settings.map(({ label, text }) => fact(label, text))}
-      {lastChange &&
-        fact(
-          lastChange.by ? `${lastChange.to} by ${lastChange.by}` : lastChange.to,
-          <Time at={lastChange.at} />,
         )}
+      </Fact>
+      <Fact label="Outstanding">
+        <Workload trigger={trigger} />
+      </Fact>
+      <Fact label="Recent runs">{!hasTimetable(trigger) && <RecentStrip trigger={trigger} />}</Fact>
+      <Fact label="Waits for">{dependencies.length > 0 && dependencies}</Fact>
+      <Fact label="Awaited by">
+        {facts.dependents.length > 0 && <NameLinks names={facts.dependents} addressOf={addressOf.trigger} />}
+      </Fact>
+      <Fact label="From">{facts.startTime && <Time at={facts.startTime} />}</Fact>
+      <Fact label="Until">{facts.endTime && <Time at={facts.endTime} />}</Fact>
+      {facts.settings.map(({ label, text }) => (
+        <Fact key={label} label={label}>
+          {text}
+        </Fact>
+      ))}
+      {lastChange && (
+        <Fact label={lastChange.by ? `${lastChange.to} by ${lastChange.by}` : lastChange.to}>
+          <Time at={lastChange.at} />
+        </Fact>
+      )}
     </dl>
   );
 }

@@ -86,24 +86,25 @@ export function Workload({ trigger }: { trigger: TriggerRecord }): ReactNode {
   );
 }
 
-/** One link, to the latest failure if there is one. A failure stands taller than the rest. */
+/** One link: to its runs, or on a timetable to the latest failure. A failure stands taller than the rest. */
 export function RecentStrip({ trigger }: { trigger: TriggerRecord }): ReactNode {
   const zone = useTimeZone();
   const { name, recent } = trigger;
   const latest = recent.at(-1);
   if (!latest) return <span className="muted">No runs yet</span>;
   const failures = recent.filter(({ status }) => status === "Failed");
-  const at = hasTimetable(trigger) ? (failures.at(-1) ?? latest).at : undefined;
+  const address = hasTimetable(trigger)
+    ? addressOf.trigger(name, { at: (failures.at(-1) ?? latest).at })
+    : addressOf.runs({ trigger: name });
   return (
     <Link
       className="strip"
-      href={addressOf.trigger(name, { at })}
+      href={address}
       aria-label={`${failures.length} of the last ${recent.length} failed. The latest: ${lookOf(latest.status).label}`}
     >
       {recent.map(({ at, status }, position) => (
         <span
           key={position}
-          data-status={status}
           className={`tone-${lookOf(status).tone}`}
           title={`${formatTime(at, zone)}: ${lookOf(status).label}`}
         />

@@ -1,26 +1,62 @@
 import { Ban, RotateCcw } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { post, route } from "../server/client.ts";
 import { useAction } from "../server/live.ts";
-import { ErrorNote } from "../ui/states.tsx";
+import { Dialog } from "../ui/dialog.tsx";
 
 interface ActionProps {
   triggerName: string;
   triggerRunId: string;
-  isOpen: boolean;
+  status: string;
+  /** The time or the event that it is for. */
+  subject: ReactNode;
 }
 
+const EFFECTS = {
+  Cancel: "It starts nothing more, and its runs in progress are cancelled. What has been done stays done.",
+  Rerun:
+    "The trigger's arguments are evaluated again, and every activity of its pipelines runs, even if it has succeeded before.",
+};
+
 /** Cancels a trigger run that is waiting or running, and reruns any other. */
-export function TriggerRunAction({ triggerName, triggerRunId, isOpen }: ActionProps): ReactNode {
-  const path = route`/triggers/${triggerName}/triggerRuns/${triggerRunId}/${isOpen ? "cancel" : "rerun"}`;
-  const action = useAction(() => post(path));
+export function TriggerRunAction({ triggerName, triggerRunId, status, subject }: ActionProps): ReactNode {
+  const verb = status === "Waiting" || status === "Inprogress" ? "Cancel" : "Rerun";
+  // The dialog keeps to what was asked, even if the status changes under it.
+  const [asked, setAsked] = useState<typeof verb>();
   return (
     <>
-      {/* The second click of a double click would find the other verb here. */}
-      <button onClick={({ detail }) => detail < 2 && action.mutate()}>
-        {isOpen ? <Ban /> : <RotateCcw />} {isOpen ? "Cancel" : "Rerun"}
+      <button onClick={() => setAsked(verb)}>
+        {verb === "Cancel" ? <Ban /> : <RotateCcw />} {verb}
       </button>
-      <ErrorNote error={action.error} />
+      {asked && (
+        <ActionDialog
+          {...{ triggerName, triggerRunId, subject }}
+          verb={asked}
+          onClose={() => setAsked(undefined)}
+        />
+      )}
     </>
+  );
+}
+
+function ActionDialog(
+  props: Omit<ActionProps, "status"> & { verb: keyof typeof EFFECTS; onClose: () => void },
+): ReactNode {
+  const { triggerName, triggerRunId, subject, verb, onClose } = props;
+  const path = route`/triggers/${triggerName}/triggerRuns/${triggerRunId}/${verb.toLowerCase()}`;
+  const action = useAction(() => post(path), onClose);
+  return (
+    <Dialog
+      title={`${verb} a run of ${triggerName}`}
+      verb={verb === "Cancel" ? "Cancel trigger run" : verb}
+      isDangerous={verb === "Cancel"}
+      action={action}
+      onSubmit={() => action.mutate()}
+      onClose={onClose}
+    >
+      <p className="message">
+        For <strong>{subject}</strong>. {EFFECTS[verb]}
+      </p>
+    </Dialog>
   );
 }

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import type { Page, TriggerRecord, TriggerRunRecord } from "#api";
+import type { Page, TriggerRecord, TriggerRunRecord, WithCause } from "#api";
 import { equals } from "../runs/run-queries.ts";
 import { post } from "../server/client.ts";
 import { addressOf, useChoices } from "../ui/address.ts";
@@ -19,7 +19,7 @@ export function TriggerRuns({ trigger }: { trigger: TriggerRecord }): ReactNode 
   const [{ status, after }, choose] = useChoices();
   const filters = equals({ TriggerName: trigger.name, Status: status });
   const query = useTriggerPart(trigger, ["runs", status, after], (_, signal) =>
-    post<Page<TriggerRunRecord>>("/queryTriggerRuns", {
+    post<Page<WithCause<TriggerRunRecord>>>("/queryTriggerRuns", {
       body: { filters, continuationToken: after },
       signal,
     }),
@@ -79,8 +79,8 @@ export function TriggerRuns({ trigger }: { trigger: TriggerRecord }): ReactNode 
   );
 }
 
-function RunRow({ run, status }: { run: TriggerRunRecord; status: string }): ReactNode {
-  const { triggerName, triggerRunId, properties, message } = run;
+function RunRow({ run, status }: { run: WithCause<TriggerRunRecord>; status: string }): ReactNode {
+  const { triggerName, triggerRunId, properties, briefCause } = run;
   const attempt = Number(properties.attempt);
   return (
     <tr>
@@ -88,9 +88,9 @@ function RunRow({ run, status }: { run: TriggerRunRecord; status: string }): Rea
         <Status status={status} />
       </td>
       <td className="message">
-        <Cause run={run} /> {attempt > 1 && <span className="tag">attempt {attempt}</span>}{" "}
+        <Subject run={run} /> {attempt > 1 && <span className="tag">attempt {attempt}</span>}{" "}
         {properties.backfillId !== undefined && <span className="tag">backfill</span>}
-        {message && <p className="muted brief">{message}</p>}
+        {briefCause && <p className="muted brief">{briefCause}</p>}
       </td>
       <td>
         <Time at={run.triggerRunTimestamp} />
@@ -106,14 +106,15 @@ function RunRow({ run, status }: { run: TriggerRunRecord; status: string }): Rea
         <TriggerRunAction
           triggerName={triggerName}
           triggerRunId={triggerRunId}
-          isOpen={status === "Waiting" || status === "Inprogress"}
+          status={status}
+          subject={<Subject run={run} />}
         />
       </td>
     </tr>
   );
 }
 
-function Cause({ run: { triggerName, properties } }: { run: TriggerRunRecord }): ReactNode {
+function Subject({ run: { triggerName, properties } }: { run: TriggerRunRecord }): ReactNode {
   const { windowStartTime, ScheduleTime, folderPath, fileName, fileCount, eventType, subject } = properties;
   const at = windowStartTime ?? ScheduleTime;
   const joined = (parts: unknown[], glue: string): string =>

@@ -81,9 +81,11 @@ function TriggerList({ triggers }: { triggers: TriggerRecord[] }): ReactNode {
           <table className="trigger-list">
             <thead>
               <tr>
-                {["Trigger", "State", "Pipelines", "Next firing", "Outstanding", "Last runs"].map((label) => (
-                  <th key={label}>{label}</th>
-                ))}
+                {["Trigger", "State", "Pipelines", "Next firing", "Outstanding", "Recent runs"].map(
+                  (label) => (
+                    <th key={label}>{label}</th>
+                  ),
+                )}
                 <th aria-label="Actions" />
               </tr>
             </thead>

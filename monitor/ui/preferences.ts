@@ -3,6 +3,8 @@ import { useSyncExternalStore } from "react";
 interface Preferences {
   theme: "light" | "dark";
   zone: "UTC" | "local";
+  /** JSON, for each factory. */
+  [dismissed: `dismissed.${string}`]: string;
 }
 
 function subscribe(onChange: () => void): () => void {

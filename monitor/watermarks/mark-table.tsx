@@ -92,7 +92,7 @@ function Outcome({ change: { outcome, runId, rowsCopied } }: { change: Change })
     <span className="row">
       <span className={`tag tone-${TONES[outcome]}`}>{outcome}</span>
       {rowsCopied !== null && <span>{counted(rowsCopied, "row")}</span>}
-      {runId && <Link href={addressOf.run(runId)}>Run</Link>}
+      {runId && <Link href={addressOf.run(runId)}>See the run</Link>}
     </span>
   );
 }

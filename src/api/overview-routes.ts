@@ -1,7 +1,10 @@
 import { Hono } from "hono";
 import * as z from "zod";
-import { overviewOf } from "../app/overview.ts";
+import { type Overview, overviewOf } from "../app/overview.ts";
 import type { Health } from "../engine/operations/health.ts";
+import type { PipelineRunRecord } from "../engine/queries/records.ts";
+import type { Unresolved } from "../engine/queries/unresolved.ts";
+import { type WithCause, withCause } from "./brief-cause.ts";
 import { operation } from "./operation.ts";
 import type { Target } from "./target.ts";
 
@@ -13,6 +16,10 @@ export interface FactoryRecord {
   health: Health;
   pipelineNames: string[];
   triggerNames: string[];
+}
+
+export interface OverviewRecord extends Overview {
+  failedRuns: Unresolved<WithCause<PipelineRunRecord>>[];
 }
 
 export function overviewRoutes(target: Target): Hono {
@@ -43,7 +50,14 @@ export function overviewRoutes(target: Target): Hono {
           summary: "Gives what needs attention, what runs and what fires next.",
           query: z.object({ days: z.coerce.number().int().min(1).max(90).default(7) }),
         },
-        ({ query }) => overviewOf(target, query.days),
+        async ({ query }): Promise<OverviewRecord> => {
+          const overview = await overviewOf(target, query.days);
+          const failedRuns = overview.failedRuns.map((group) => ({
+            ...group,
+            latest: group.latest.map(withCause),
+          }));
+          return { ...overview, failedRuns };
+        },
       ),
     );
 }

@@ -16,6 +16,7 @@ import { requireResource } from "../engine/resources.ts";
 import { MASK } from "../pipelines/redaction.ts";
 import { toText } from "../values/text.ts";
 import { property } from "../values/value.ts";
+import { type WithCause, withCause } from "./brief-cause.ts";
 import { operation } from "./operation.ts";
 import { optionalText } from "./requests.ts";
 import { ShownDefinitions } from "./shown-definitions.ts";
@@ -41,7 +42,7 @@ export interface PipelineDetails extends PipelineSummary {
 export interface LatestRuns {
   pipelineName: string;
   /** Newest first. */
-  runs: PipelineRunRecord[];
+  runs: WithCause<PipelineRunRecord>[];
 }
 
 /** Values are text, which `createRun` converts exactly. One that is masked is left out. */
@@ -78,7 +79,8 @@ export function pipelineRoutes({ engine, factory }: Target): Hono {
         async ({ body }) => ({
           value: await Promise.all(
             body.pipelineNames.map(async (pipelineName): Promise<LatestRuns> => {
-              return { pipelineName, runs: await engine.queries.latestRuns(pipelineName, LATEST_RUNS) };
+              const runs = await engine.queries.latestRuns(pipelineName, LATEST_RUNS);
+              return { pipelineName, runs: runs.map(withCause) };
             }),
           ),
         }),

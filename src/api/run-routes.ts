@@ -1,5 +1,6 @@
 import { Hono } from "hono";
 import * as z from "zod";
+import { withCauses } from "./brief-cause.ts";
 import { operation } from "./operation.ts";
 import { flag, namedValues, optionalText, RUN_QUERY } from "./requests.ts";
 import type { Target } from "./target.ts";
@@ -50,7 +51,7 @@ export function runRoutes({ engine }: Target): Hono {
     .post(
       "/queryPipelineRuns",
       operation({ summary: "Lists pipeline runs, newest first.", ...RUN_QUERY }, ({ body }) =>
-        queries.pipelineRuns(body),
+        queries.pipelineRuns(body).then(withCauses),
       ),
     );
 }

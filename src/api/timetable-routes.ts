@@ -2,6 +2,7 @@
 import { Hono } from "hono";
 import * as z from "zod";
 import { MAX_BACKFILL_CONCURRENCY } from "../engine/triggers/timetables.ts";
+import { withCause } from "./brief-cause.ts";
 import { operation } from "./operation.ts";
 import { instant } from "./requests.ts";
 import type { Target } from "./target.ts";
@@ -34,7 +35,15 @@ export function timetableRoutes({ engine }: Target): Hono {
       "/triggers/:name/window",
       operation(
         { summary: "Gives one window or occurrence, with its runs and what it waits for.", query: moment },
-        ({ name, query }) => timetables.firing(name, query.at),
+        async ({ name, query }) => {
+          const firing = await timetables.firing(name, query.at);
+          // An occurrence does not keep its pipelines' errors.
+          const failed = firing.status === "Failed" && firing.attempts.find(({ run }) => run.message);
+          return withCause({
+            ...firing,
+            message: firing.message ?? (failed ? failed.run.message : undefined),
+          });
+        },
       ),
     )
     .get(

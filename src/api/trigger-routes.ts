@@ -5,13 +5,15 @@ import { blockersOf } from "../checks/validate.ts";
 import type { Problem } from "../definitions/problems.ts";
 import type { TriggerStatus } from "../engine/triggers/trigger-views.ts";
 import { triggerText } from "../triggers/wording.ts";
+import { withCauses } from "./brief-cause.ts";
 import { operation } from "./operation.ts";
+import { followRecent, type RecentRun } from "./recent-outcomes.ts";
 import { instant, RUN_QUERY } from "./requests.ts";
 import { ShownDefinitions } from "./shown-definitions.ts";
 import { factsOf, type ShownTrigger, shownTrigger, type TriggerFacts } from "./shown-triggers.ts";
 import type { Target } from "./target.ts";
 
-export interface TriggerRecord extends Omit<TriggerStatus, "runtimeState"> {
+export interface TriggerRecord extends Omit<TriggerStatus, "runtimeState" | "recent"> {
   name: string;
   /** It has only its state if its file cannot be read, and then no summary or facts either. */
   properties: Partial<ShownTrigger> & Pick<TriggerStatus, "runtimeState">;
@@ -20,6 +22,7 @@ export interface TriggerRecord extends Omit<TriggerStatus, "runtimeState"> {
   facts?: TriggerFacts;
   /** Those that block it. */
   problems: Problem[];
+  recent: RecentRun[];
 }
 
 export function triggerRoutes({ engine, factory }: Target): Hono {
@@ -36,6 +39,7 @@ export function triggerRoutes({ engine, factory }: Target): Hono {
       facts: trigger && factsOf(factory(), trigger),
       problems: blockersOf(factory(), "trigger", name),
       ...status,
+      recent: await followRecent(queries, name, status.recent),
     };
   }
 
@@ -84,7 +88,7 @@ export function triggerRoutes({ engine, factory }: Target): Hono {
     .post(
       "/queryTriggerRuns",
       operation({ summary: "Lists trigger runs, newest first.", ...RUN_QUERY }, ({ body }) =>
-        queries.triggerRuns(body),
+        queries.triggerRuns(body).then(withCauses),
       ),
     );
 }

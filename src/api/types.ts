@@ -1,6 +1,6 @@
 // The shapes of the API's replies. The monitor imports these, and nothing else of the server's.
 export type { Page } from "../engine/queries/filters.ts";
-export type { ActivityRunRecord, PipelineRunRecord, TriggerRunRecord } from "../engine/queries/records.ts";
+export type { PipelineRunRecord, TriggerRunRecord } from "../engine/queries/records.ts";
 export type { Cause, CauseStep } from "../engine/queries/run-view/cause.ts";
 export type { RunContext, RunFiring } from "../engine/queries/run-view/context.ts";
 export type { Iteration, IterationPage, IterationStatus } from "../engine/queries/run-view/iterations.ts";
@@ -20,7 +20,7 @@ export type { Backlog } from "../engine/triggers/trigger-views.ts";
 export type { CellStatus, HeatMap } from "../triggers/heat-map.ts";
 export type { PathVerdict } from "./event-routes.ts";
 export type { TriggerRecord } from "./trigger-routes.ts";
-export type { Overview } from "../app/overview.ts";
+export type { WithCause } from "./brief-cause.ts";
 export type { Problem } from "../definitions/problems.ts";
-export type { FactoryRecord } from "./overview-routes.ts";
+export type { FactoryRecord, OverviewRecord as Overview } from "./overview-routes.ts";
 export type { LatestRuns, ParameterField, PipelineDetails, PipelineSummary } from "./pipeline-routes.ts";

@@ -1,10 +1,12 @@
 import { expect, it } from "vitest";
 import { DAY, job, MINUTE, onBlobs, stopped } from "../engine/triggers-support.ts";
-import { trigger } from "../support/definitions.ts";
+import { fail, wait } from "../pipelines/activities.ts";
+import { pipeline, trigger } from "../support/definitions.ts";
 import { startTestApi } from "./support.ts";
 
 async function start(triggers: unknown[], settings = {}) {
-  const test = await startTestApi({ pipelines: [job()], triggers, settings });
+  const load = pipeline("Load", [wait("Pause", 60), fail("Reject", { after: "Pause" })]);
+  const test = await startTestApi({ pipelines: [job(), load], triggers, settings });
   const drop = (path: string, fields = {}) => {
     const [container, ...names] = path.split("/");
     const blob = { kind: "created", account: "lake", container, name: names.join("/"), url: "", size: 1 };
@@ -41,6 +43,22 @@ it("tells what became of each event, newest first, and finds one by name", async
   ]);
   expect((await list("search=B.TXT")).value).toHaveLength(1);
   expect((await list("trigger=old&outcome=Unmatched")).value).toHaveLength(2);
+});
+
+it("shows how an event trigger's runs did, or their latest reruns", async () => {
+  const { drop, get, post, clock, engine } = await start([onBlobs({}, "T", ["Load"])]);
+  const strip = async () => (await get("/api/triggers/T")).body.recent.map(({ status }) => status);
+  await drop("in/a.csv");
+  await clock.pass(2 * MINUTE);
+  await drop("in/b.csv");
+  await clock.pass(1000);
+  expect(await strip()).toEqual(["Failed", "InProgress"]);
+
+  const failed = (await post("/api/queryPipelineRuns")).body.value[1];
+  expect(failed.briefCause).toBe(failed.message.replace("Operation on target Reject failed:", "Reject:"));
+  await engine.createRun("Load", { referenceRunId: failed.runId, isRecovery: true });
+  await clock.pass(1000);
+  expect(await strip()).toEqual(["InProgress", "InProgress"]);
 });
 
 it("follows a file into its batch", async () => {

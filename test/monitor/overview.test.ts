@@ -62,4 +62,11 @@ test("each kind of trouble is said once, with its cause", async () => {
   await page.setViewportSize({ width: 400, height: 800 });
   await screenshot(page, "overview-narrow");
   expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(400);
+
+  await attention.getByRole("button", { name: "Dismiss the failed runs of Nightly" }).dblclick();
+  await page.reload();
+  await attention.getByText("1 dismissed in this browser").waitFor();
+  expect(await attention.innerText()).not.toContain("Nightly");
+  await served.run("Nightly");
+  await attention.getByRole("heading", { name: "Nightly failed 2 times" }).waitFor();
 });

@@ -137,8 +137,9 @@ it("shows why a window waits, and leads to the failure behind it", async () => {
   await screenshot(page, "trigger-waiting");
 
   await details.getByRole("link", { name: "Go to that window" }).click();
-  await details.getByText("<b>No rows</b> for this hour").waitFor();
+  await details.getByText("Check › Refuse: <b>No rows</b> for this hour").waitFor();
   await details.getByRole("button", { name: "Rerun" }).click();
+  await page.getByRole("dialog").getByRole("button", { name: "Rerun" }).dblclick();
   await details.getByRole("row", { name: /^2 Failed Load/ }).waitFor();
   await screenshot(page, "trigger-failed");
   await expectAccessible(page);

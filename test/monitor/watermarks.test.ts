@@ -1,14 +1,14 @@
 import { readFileSync } from "node:fs";
 import { expect, it, onTestFinished } from "vitest";
 import { databaseOf, runSql } from "../../src/app/sql.ts";
-import { activity, pipeline } from "../support/definitions.ts";
-import { linkedService } from "../support/web.ts";
+import { activity, declare, pipeline } from "../support/definitions.ts";
 import { expectAccessible, openMonitor, screenshot } from "./support/browser.ts";
 import { serveFactory } from "./support/served.ts";
 
 const TABLE = "dbo.<b>Trips";
 
-it("rewinds a mark exactly, after saying what will be loaded again, and never polls", async () => {
+/** A served factory whose database has two changes to one mark. */
+async function serveMarks(parameters: Record<string, string> = {}) {
   const linkedServiceName = { referenceName: "Warehouse", type: "LinkedServiceReference" };
   const advance = activity(
     "Advance",
@@ -16,19 +16,43 @@ it("rewinds a mark exactly, after saying what will be loaded again, and never po
     { storedProcedureName: "dbo.AdvanceWatermark" },
     { linkedServiceName },
   );
+  const properties = {
+    type: "AzureSqlDatabase",
+    parameters: declare(Object.fromEntries(Object.keys(parameters).map((name) => [name, "String"]))),
+    typeProperties: { server: "127.0.0.1", database: parameters.shop ? "@{linkedService().shop}" : "sales" },
+  };
   const served = await serveFactory({
     pipelines: [pipeline("Load", [advance])],
-    linkedServices: [linkedService("Warehouse", "AzureSqlDatabase", {})],
+    linkedServices: [{ name: "Warehouse", properties }],
   });
   onTestFinished(() => served.stop());
   const { signal } = new AbortController();
   const deployment = { factory: served.factory(), connections: served.connections() };
-  const database = await databaseOf(deployment, { linkedService: "Warehouse", parameters: {}, signal });
+  const database = await databaseOf(deployment, { linkedService: "Warehouse", parameters, signal });
   const sql = (text: string) => runSql(database, text, { message() {}, resultSet() {} }, signal);
   await sql(readFileSync(new URL("../../infra/watermarks.sql", import.meta.url), "utf8"));
   for (const day of [14, 15])
     await sql(`EXEC dbo.AdvanceWatermark '${TABLE}', '2026-01-${day} 09:00:05.7654321', 'run'`);
+  return served;
+}
 
+it("asks for a linked service's parameters before it reads or rewinds", async () => {
+  const served = await serveMarks({ shop: "leeds" });
+  const page = await openMonitor(served.url, "/watermarks", { expectedErrors: /status of 404/ });
+  await page.getByText("This database has not been contacted.").waitFor();
+  await page.getByLabel("shop").fill("york");
+  await page.getByRole("button", { name: "Read marks" }).click();
+  await page.getByText("has no watermark tables").waitFor();
+  await page.getByLabel("shop").fill("leeds");
+  await page.getByRole("button", { name: "Read again" }).click();
+  await page.getByRole("button", { name: `Rewind ${TABLE}` }).click();
+  await page.getByRole("dialog").getByRole("textbox").fill("2026-01-01");
+  await page.getByRole("dialog").getByRole("button", { name: "Rewind" }).click();
+  await page.getByRole("row", { name: /Trips 2026-01-01T00:00:00 .* Rewound/ }).waitFor();
+});
+
+it("rewinds a mark exactly, after saying what will be loaded again, and never polls", async () => {
+  const served = await serveMarks();
   const page = await openMonitor(served.url, "/watermarks", { expectedErrors: /status of 400/ });
   await page.clock.install();
   await page.reload();

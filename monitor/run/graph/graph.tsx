@@ -22,6 +22,8 @@ const MARGIN = 40;
 /** A graph that does not fit at this size is panned instead. */
 const READABLE_ZOOM = 0.66;
 const PANNED_ZOOM = 0.85;
+/** Of a tall graph, the rest may lie below the window when the page opens. */
+const SEEN_AT_FIRST = 0.7;
 
 /** Give it a new `key` for other activities. */
 export function Graph(props: GraphProps): ReactNode {
@@ -57,7 +59,9 @@ function Canvas({ activities, hasRun, describe }: GraphProps): ReactNode {
 
   const first = [...layout.boxes].reduce((a, b) => (b[1].x < a[1].x ? b : a))[0];
   const notable = layout.boxes.get(selected ?? withStatus("Failed") ?? withStatus("InProgress") ?? first);
-  const fitted = size && revealing(notable, fitting(layout, size), size);
+  const overflows = size !== undefined && zoomToFit(layout, size) < READABLE_ZOOM;
+  const sight = size && { ...size, height: size.height * (overflows ? SEEN_AT_FIRST : 1) };
+  const fitted = size && sight && revealing(notable, fitting(layout, size), sight);
   const reveal = (name: string | undefined): void =>
     void (size && flow.setViewport(revealing(layout.boxes.get(name ?? ""), flow.getViewport(), size)));
   // Only a change of room, or of what is selected, moves the graph. A poll never does.
@@ -65,7 +69,6 @@ function Canvas({ activities, hasRun, describe }: GraphProps): ReactNode {
   const revealSelected = useEffectEvent(() => reveal(selected));
   useEffect(() => revealSelected(), [selected]);
   useEffect(() => fit(), [size?.width, size?.height]);
-  const overflows = size !== undefined && zoomToFit(layout, size) < READABLE_ZOOM;
 
   return (
     <div

@@ -1,7 +1,7 @@
 import type { ActivitySummary, CopyFigures } from "#api";
 import type { ReactNode } from "react";
 import { formatCount } from "../../ui/numbers.ts";
-import { Fact } from "../facts.tsx";
+import { Fact } from "../../ui/fact.tsx";
 import { formatBytes, ProgressMeter } from "../looks.tsx";
 
 const SHOWN: [figure: keyof CopyFigures, label: string, format: (figure: number) => string][] = [

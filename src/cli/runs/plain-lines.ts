@@ -4,7 +4,7 @@ import type { ActivityRunRecord, PipelineRunRecord } from "../../engine/queries/
 import { activityLine } from "../reports/activity-line.ts";
 import { durationText, statusText, UNDER_NAME } from "../reports/wording.ts";
 import type { Printer } from "../terminal.ts";
-import { traceOf } from "./cause.ts";
+import { traceOf } from "../../engine/queries/failure-trace.ts";
 import { CopyLines } from "./copy-lines.ts";
 import { Repeats } from "./repeats.ts";
 import type { RunListener, RunTree } from "./tree.ts";

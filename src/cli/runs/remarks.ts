@@ -2,7 +2,8 @@
 import { progressText } from "../reports/activity-line.ts";
 import { grouped } from "../reports/wording.ts";
 import { styled, type Text } from "../text.ts";
-import { firstLineOf, traceOf } from "./cause.ts";
+import { traceOf } from "../../engine/queries/failure-trace.ts";
+import { firstLineOf } from "./cause.ts";
 import { type Execution, placeOf } from "./executions.ts";
 import type { TreeNode } from "./tree-node.ts";
 import type { Cause } from "./tree.ts";

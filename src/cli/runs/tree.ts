@@ -2,7 +2,7 @@
 import type { Progress } from "../../copy/attempt.ts";
 import type { ActivityRunRecord, PipelineRunRecord } from "../../engine/queries/records.ts";
 import { dig } from "../../values/value.ts";
-import { type Trace, traceOf } from "./cause.ts";
+import { type Trace, traceOf } from "../../engine/queries/failure-trace.ts";
 import { type Execution, executionOfActivity, executionOfRun } from "./executions.ts";
 import type { Nestings } from "./nesting.ts";
 import { TreeNode } from "./tree-node.ts";

@@ -1,8 +1,7 @@
 // Runs are listed by when they were created. One starts, changes and ends later, but only while it is going.
 // So a query by any of those times reads a range of the listing, and the runs that were going at its edge.
-import { hasEnded } from "../../pipelines/model.ts";
 import { formatInstant, parseInstantMs } from "../../values/timestamp.ts";
-import { readRun, type RunHead } from "../runs/run-head.ts";
+import { isCanceling, readRun, type RunHead } from "../runs/run-head.ts";
 import { AFTER_ALL, type Store } from "../storage/store.ts";
 import { type Fields, indexesFor, type Page, type Query } from "./filters.ts";
 import {
@@ -69,6 +68,13 @@ export async function newestIn(store: Store, index: string, limit: number): Prom
   const pointers = await store.scan(LISTING, { from, before: from + AFTER_ALL, limit });
   const positions = pointers.map(({ key }) => positionOf(key.slice(from.length)));
   return (await completed(store, await readAt(store, LISTING, positions))).map(({ record }) => record);
+}
+
+/** The run that stands for this one's rerun group. */
+export async function latestOfGroup(store: Store, run: PipelineRunRecord): Promise<PipelineRunRecord> {
+  if (run.isLatest) return run;
+  const [newest] = await newestIn(store, indexOn("RunGroupId", run.runGroupId), 1);
+  return newest ?? run;
 }
 
 async function* groupRuns(store: Store, groupIds: string[]): Source<PipelineRunRecord> {
@@ -168,12 +174,8 @@ async function completed(store: Store, part: Listed<Partial<PipelineRunRecord>>[
   return (await Promise.all(runs)).flat();
 }
 
-export function recordOf({ request, header: { progress, cancelledBy }, inbox }: RunHead): PipelineRunRecord {
-  const isCanceling =
-    !hasEnded(progress.status) && inbox.some(({ record }) => record.kind === "CancelRequested");
-  return pipelineRunRecord(request, {
-    ...progress,
-    cancelledBy,
-    status: isCanceling ? "Canceling" : progress.status,
-  });
+export function recordOf(head: RunHead): PipelineRunRecord {
+  const { progress, cancelledBy } = head.header;
+  const status = isCanceling(head, progress.status) ? "Canceling" : progress.status;
+  return pipelineRunRecord(head.request, { ...progress, cancelledBy, status });
 }

@@ -1,4 +1,4 @@
-import { hasEnded } from "../../pipelines/model.ts";
+import { hasEnded, type RunStatus } from "../../pipelines/model.ts";
 import { requireRun } from "../runs/run-head.ts";
 import type { Store } from "../storage/store.ts";
 import { queryActivityRuns } from "./activity-runs.ts";
@@ -6,7 +6,7 @@ import { type EventQuery, type EventRecord, queryEvents } from "./events.ts";
 import { type Fields, indexesFor, inSourceOrder, type Page, type Query } from "./filters.ts";
 import { indexOn, OPEN, statusIndex, supersededRunEntry } from "./listings.ts";
 import { pageOf, type Source } from "./pages.ts";
-import { newestIn, queryPipelineRuns, recordOf } from "./pipeline-runs.ts";
+import { latestOfGroup, newestIn, queryPipelineRuns, recordOf } from "./pipeline-runs.ts";
 import { readListing } from "./read-listing.ts";
 import type { ActivityRunRecord, PipelineRunRecord, TriggerRunRecord } from "./records.ts";
 import { unresolvedFirings, type UnresolvedGroups, unresolvedRuns } from "./unresolved.ts";
@@ -46,6 +46,16 @@ export class Queries {
 
   latestRuns(pipelineName: string, limit: number): Promise<PipelineRunRecord[]> {
     return newestIn(this.#store, indexOn("PipelineName", pipelineName), limit);
+  }
+
+  /** When each of a trigger's newest runs started, and how it or its latest rerun is doing. */
+  async triggeredRuns(triggerName: string, limit: number): Promise<{ at: string; status: RunStatus }[]> {
+    const runs = await newestIn(this.#store, indexOn("TriggeredByName", triggerName), limit);
+    // The index also has the children of an activity that bears this name.
+    const own = runs.filter(({ invokedBy }) => invokedBy.pipelineRunId === undefined);
+    return Promise.all(
+      own.map(async (run) => ({ at: run.runStart, status: (await latestOfGroup(this.#store, run)).status })),
+    );
   }
 
   async openRuns(limit: number): Promise<PipelineRunRecord[]> {

@@ -3,6 +3,7 @@ import { iterationFrameId, type Setback, setbackPrefix } from "../../../pipeline
 import { shorten } from "../../../values/shorten.ts";
 import { sortable } from "../../../values/digest.ts";
 import { formatInstant } from "../../../values/timestamp.ts";
+import { traceOf } from "../failure-trace.ts";
 import { blamedKeyOf } from "./cause.ts";
 import { countsOf, type LoopCounts } from "./summaries.ts";
 import type { ActivityRow, ViewedRun } from "./viewed-run.ts";
@@ -37,8 +38,6 @@ export const ITERATIONS_PER_PAGE = 25;
 /** How far one page looks for successes among failures. */
 const SEARCHED_PER_PAGE = 2000;
 const MESSAGE_CHARS = 200;
-/** What a child run and its containers put before the cause, which would fill the line. */
-const WRAPPERS = /^(?:(?:Operation on target|The inner activity) .*? failed: )+/;
 
 export async function iterationsOf(
   viewed: ViewedRun,
@@ -107,6 +106,6 @@ function timesOf(rows: ActivityRow[], status: IterationStatus): Pick<Iteration, 
 function failureOf(rows: ActivityRow[], blamedKey: string | undefined): Iteration["failure"] {
   const run = rows.find(({ key }) => key === blamedKey)?.record;
   if (!run) return undefined;
-  const message = shorten(run.error?.message.replace(WRAPPERS, "") ?? "", MESSAGE_CHARS) as string;
+  const message = shorten(traceOf(run.error?.message ?? "").message, MESSAGE_CHARS) as string;
   return failureOf(rows, blamedKeyOf(run)) ?? { activityName: run.name, message };
 }

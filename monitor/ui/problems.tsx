@@ -1,4 +1,3 @@
-import "./pipelines.css";
 import type { ReactNode } from "react";
 import type { Problem } from "#api";
 
