@@ -82,7 +82,8 @@ export async function killRounds({ open, workerCount, hasDatabase }: Plan) {
       replacing = site.addWorker({ isLate: workerCount === 1 && random() < 0.6 });
       await Promise.all([asking, workerCount === 1 && replacing]);
 
-      const cutOff = (await runsSince(round)).filter((run) => wasCutOff(run, victim, killedAtMs));
+      const latest = await until(() => runsSince(round));
+      const cutOff = latest.filter((run) => wasCutOff(run, victim, killedAtMs));
       figures[cutOff.length > 0 ? "kills" : "idleKills"]++;
       figures.runsCutOff += cutOff.length;
       if (round % 5 === 0) console.log(`Day ${round}: ${JSON.stringify(figures)}`);
