@@ -30,7 +30,7 @@ function activityLines(activities: Record<string, ActivityRun>): string[] {
       )
       .slice(-MAX_SHOWN)
       .flatMap(([index, iteration]) => [
-        `iteration ${index}`,
+        `iterations[${index}]`,
         ...indented(activityLines(iteration.activities)),
       ]);
     const cause = error && notable.length === 0 ? [`${error.code}: ${error.message}`] : [];

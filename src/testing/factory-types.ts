@@ -54,7 +54,7 @@ export interface TestFactory extends AsyncDisposable {
 
   /** Answers in place of an activity. A stub by name beats one by type, and a later one an earlier one. */
   stub<Input = DataObject>(target: StubTarget, answers?: Answers<ActivityAnswer, Input>): Stub<Input>;
-  /** Answers in place of all of a pipeline's activities, whoever starts it. */
+  /** Answers in place of all of a pipeline's activities, whoever starts it. A child may be missing from the factory. */
   stubPipeline<Input = DataObject>(pipeline: string, answers?: Answers<PipelineAnswer, Input>): Stub<Input>;
 
   readonly clock: Clock;

@@ -1,12 +1,10 @@
 // `millrace/testing`: runs a factory in the test's own process, under any test runner.
-import { mkdtemp, realpath, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { clockOf, withinClockRange } from "./clock.ts";
 import { checkKeys, pathOf, timeMsOf } from "./conversions.ts";
 import { databaseFor } from "./database.ts";
 import type { FactoryOptions, LocalPath, TestFactory } from "./factory-types.ts";
 import { filesOf } from "./files.ts";
+import { makeHome, removeHome } from "./homes.ts";
 import { loadIsolated } from "./isolation.ts";
 import { datasetFor } from "./rows.ts";
 import { runCalls } from "./runs.ts";
@@ -36,20 +34,18 @@ const OPTIONS: (keyof FactoryOptions)[] = [
 export async function openFactory(path: LocalPath, options: FactoryOptions = {}): Promise<TestFactory> {
   checkKeys(options, OPTIONS, "the options of openFactory");
   const startMs = withinClockRange(timeMsOf(options.now ?? DEFAULT_NOW));
-  const home = await realpath(await mkdtemp(join(tmpdir(), "millrace-test-")));
-  // Windows removes a database only once it has been let go, a moment after its last use.
-  const removeHome = (): Promise<void> => rm(home, { recursive: true, force: true, maxRetries: 10 });
+  const home = await makeHome();
   try {
-    return assemble(await Stage.open(await loadIsolated(pathOf(path), home, options), startMs), removeHome);
+    return assemble(await Stage.open(await loadIsolated(pathOf(path), home, options), startMs), home);
   } catch (error) {
-    await removeHome();
+    await removeHome(home);
     throw error;
   }
 }
 
-function assemble(stage: Stage, removeHome: () => Promise<void>): TestFactory {
+function assemble(stage: Stage, home: string): TestFactory {
   let closing: Promise<void> | undefined;
-  const close = (): Promise<void> => (closing ??= stage.close().finally(removeHome));
+  const close = (): Promise<void> => (closing ??= stage.close().finally(() => removeHome(home)));
   return {
     ...runCalls(stage),
     // The type of a stub's input is the test's own claim.

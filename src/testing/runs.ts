@@ -5,11 +5,16 @@ import { UserError } from "../values/errors.ts";
 import { accountOf } from "./account.ts";
 import { checkKeys, misuse, toValueObject } from "./conversions.ts";
 import type { Expectation, TestFactory } from "./factory-types.ts";
+import { absentPipelines } from "./pipeline-stub.ts";
 import type { Run } from "./results.ts";
 import type { Stage } from "./stage.ts";
 import { pipelineNamed } from "./stubs.ts";
 
 const EXPECTATIONS = ["Succeeded", "Failed", "Cancelled", "Any"] as const;
+const NO_DATA = /FileNotFound: |Invalid object name/;
+const NO_DATA_ADVICE =
+  "A test's stores start empty, whatever millrace.json binds. Fill them with files.put, dataset(name).put or " +
+  "database(name), or give openFactory { copyBoundData: true }.";
 
 type RunCalls = Pick<TestFactory, "run" | "start" | "finish" | "cancel" | "rerun" | "refresh" | "runs">;
 
@@ -24,15 +29,29 @@ export function expectationOf(options: Expectation, otherKeys: string[] = []): (
       ? ""
       : `\n\nIf that is what the test is about, pass { expect: "${run.status}" }.`;
     const cause = `The run of "${run.pipeline}" ended as ${run.status}, not ${expected}.`;
-    throw new UserError("UnexpectedStatus", `${cause}\n\n${accountOf(run)}${hint}`);
+    const account = accountOf(run);
+    const dataHint = !options.expect && NO_DATA.test(account) ? `\n\n${NO_DATA_ADVICE}` : "";
+    throw new UserError("UnexpectedStatus", `${cause}\n\n${account}${dataHint}${hint}`);
   };
 }
 
 export function runCalls(stage: Stage): RunCalls {
   async function create(pipeline: string, options: RunOptions): Promise<string> {
-    const runId = await stage.simulation.engine.createRun(pipeline, options);
+    const runId = await stage.simulation.engine.createRun(pipeline, options).catch(suggestStub);
     stage.noteStarted(runId);
     return runId;
+  }
+  function suggestStub(error: unknown): never {
+    if (!(error instanceof UserError) || error.code !== "InvalidDefinition") throw error;
+    const calls = absentPipelines(stage.factory)
+      .names()
+      .filter((name) => error.message.includes(`no pipeline named "${name}"`))
+      .map((name) => `factory.stubPipeline(${JSON.stringify(name)})`);
+    if (calls.length === 0) throw error;
+    throw new UserError(
+      error.code,
+      `${error.message}\n\nTo test it all the same, call ${calls.join(" and ")}.`,
+    );
   }
   const createWith = (pipeline: string, parameters: object = {}): Promise<string> =>
     create(pipeline, { parameters: toValueObject(parameters, "the parameters") });

@@ -4,13 +4,13 @@ import { blockersOf } from "../checks/validate.ts";
 import { Catalog } from "../definitions/catalog.ts";
 import { asKeyword } from "../definitions/fields.ts";
 import type { Activity, Factory, Pipeline } from "../definitions/model.ts";
-import { allActivities } from "../definitions/references.ts";
+import { allActivities, referencesOf } from "../definitions/references.ts";
 import { requireResource } from "../engine/resources.ts";
 import { findControl } from "../pipelines/control/registry.ts";
 import { didYouMean } from "../values/nearest-name.ts";
 import { checkAnswer } from "./answers.ts";
 import { checkKeys, misuse } from "./conversions.ts";
-import { PIPELINE_STUB, withStubbedBody } from "./pipeline-stub.ts";
+import { absentPipelines, PIPELINE_STUB, withStubbedBody } from "./pipeline-stub.ts";
 import type { Answers, Stub, StubCall, StubTarget } from "./stub-types.ts";
 
 type Selector = Exclude<StubTarget, string>;
@@ -25,12 +25,14 @@ interface Entry {
 export class Stubs {
   readonly #onDeploy: (stubbed: Factory) => void;
   readonly #factory: Factory;
+  readonly #absent: Catalog<Pipeline>;
   /** Newest first. */
   #entries: Entry[] = [];
 
   constructor(factory: Factory, onDeploy: (stubbed: Factory) => void) {
     this.#onDeploy = onDeploy;
     this.#factory = factory;
+    this.#absent = absentPipelines(factory);
   }
 
   addForActivity(target: StubTarget, answers: Answers<object>): Stub {
@@ -48,8 +50,9 @@ export class Stubs {
   }
 
   addForPipeline(name: string, answers: Answers<object>): Stub {
-    const selector = { pipeline: pipelineNamed(this.#factory, name).name, type: PIPELINE_STUB };
-    return this.#add(selector, answers, PIPELINE_STUB);
+    const pipelines = new Catalog([...this.#factory.pipelines, ...this.#absent]);
+    const pipeline = pipelineNamed({ ...this.#factory, pipelines }, name).name;
+    return this.#add({ pipeline, type: PIPELINE_STUB }, answers, PIPELINE_STUB);
   }
 
   /** Records the call, and gives what makes its answer. Undefined if no stub has one left. */
@@ -89,8 +92,10 @@ export class Stubs {
 
   /** Hands over the factory as the stubs now make it. */
   deploy(): void {
-    const pipelines = [...this.#factory.pipelines].map((pipeline) =>
-      this.isStubbed(pipeline.name, { name: "", type: PIPELINE_STUB })
+    const isStubbed = ({ name }: Pipeline): boolean =>
+      this.isStubbed(name, { name: "", type: PIPELINE_STUB });
+    const pipelines = [...this.#factory.pipelines, ...[...this.#absent].filter(isStubbed)].map((pipeline) =>
+      isStubbed(pipeline)
         ? withStubbedBody(pipeline)
         : { ...pipeline, activities: this.#marked(pipeline.name, pipeline.activities) },
     );
@@ -142,8 +147,9 @@ function select(activities: Activity[], selector: Selector, owner: string): [Act
   }
   const control = named.find((one) => isAny(type, one.type));
   if (control) {
-    const advice = isAny("ExecutePipeline", control.type)
-      ? "Use stubPipeline on its pipeline."
+    const child = referencesOf(control).find(({ kind }) => kind === "pipeline");
+    const advice = child
+      ? `Use stubPipeline(${JSON.stringify(child.name)}).`
       : "Stub what it reads or holds.";
     throw misuse(
       `"${control.name}" is control flow (${control.type}), which always runs for real. ${advice}`,

@@ -1,3 +1,4 @@
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -173,4 +174,28 @@ it("leaves nothing behind, whether it is closed, disposed of or never opens", as
   await expect(kept.files.put("in/a", "")).rejects.toThrow("has been closed");
   await expect(openFactory(join(folder, "gone"))).rejects.toThrow("There is no file or folder");
   expect([readdirSync(temporary), existsSync(join(folder, ".millrace"))]).toEqual([[], false]);
+});
+
+it("removes the folder of a factory that is never closed: at the exit, or after a kill in the next process", async () => {
+  const [folder, temporary] = [writeFactory(scratchFolder(), MOVE), scratchFolder()];
+  const library = new URL("../../dist/src/testing/index.js", import.meta.url).href;
+  async function leaveOpen(ending: string) {
+    const script = `await (await import(process.argv[1])).openFactory(process.argv[2]); ${ending}`;
+    const env = { ...process.env, TMPDIR: temporary, TEMP: temporary };
+    await once(
+      spawn(process.execPath, ["--input-type=module", "-e", script, library, folder], { env }),
+      "close",
+    );
+    return readdirSync(temporary);
+  }
+  expect(await leaveOpen('process.kill(process.pid, "SIGKILL")')).toHaveLength(1);
+  expect(await leaveOpen("")).toEqual([]);
+});
+
+it("says that the stores start empty when a run misses its data", async () => {
+  const datasets = ["In", "Out"].map((name) =>
+    dataset(name, "Binary", "Lake", { location: { container: "data", fileName: name } }),
+  );
+  const factory = await open({ ...MOVE, datasets });
+  await expect(factory.run("Move")).rejects.toThrow(/FileNotFound[^]*stores start empty.*copyBoundData/);
 });

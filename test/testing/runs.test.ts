@@ -102,7 +102,7 @@ it("rejects with an account of a run that ends otherwise than expected", async (
 
 P: Failed: Operation on target Each failed: The inner activity "Fit" failed: Out of rye.
   Failed     Each (ForEach, 3 iterations)
-    iteration 1
+    iterations[1]
       Failed     Fit (DatabricksNotebook, 2 attempts)
         StubbedFailure: Out of rye.
   Skipped    Then (Wait)

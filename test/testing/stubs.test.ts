@@ -171,7 +171,7 @@ it("stands in for a child pipeline, which need not be able to start", async () =
       pipeline("Child", [copy("Broken", "Gone", "Gone")], { parameters: declare({ n: "Int" }) }),
     ],
   });
-  expect(() => factory.stub("Call")).toThrow("Use stubPipeline");
+  expect(() => factory.stub("Call")).toThrow('Use stubPipeline("Child")');
   factory.stubPipeline("Child", ({ input }) => ({ returnValue: { n: input.n * 21 }, takes: { days: 2 } }));
   expect(await factory.run("Parent")).toMatchObject({
     variables: { n: 42 },
@@ -180,6 +180,29 @@ it("stands in for a child pipeline, which need not be able to start", async () =
   });
   factory.stubPipeline("Child", [{ error: "Out of rye." }]);
   expect((await factory.run("Parent", {}, { expect: "Failed" })).error.message).toContain("Out of rye.");
+});
+
+it("stands in for a child that the factory does not have", async () => {
+  const factory = await open({
+    pipelines: [
+      pipeline("Parent", [
+        call("A", "Elsewhere", { day: "Mon" }),
+        call("B", "elsewhere", { n: 2 }, { after: "A" }),
+      ]),
+    ],
+  });
+  const advice = 'call factory.stubPipeline("Elsewhere").';
+  await expect(factory.run("Parent")).rejects.toThrow(advice);
+  expect(() => factory.stubPipeline("Elsewere")).toThrow('Did you mean "Elsewhere"?');
+
+  const stub = factory.stubPipeline("Elsewhere", { returnValue: { rows: 3 } });
+  expect((await factory.run("Parent")).activities.B.output.pipelineReturnValue).toEqual({ rows: 3 });
+  expect(stub.calls.map(({ input }) => input)).toEqual([
+    { day: "Mon", n: null },
+    { day: null, n: "2" },
+  ]);
+  stub.remove();
+  await expect(factory.run("Parent")).rejects.toThrow(advice);
 });
 
 it("calls a WebHook back, or lets it wait in vain", async () => {
