@@ -27,7 +27,7 @@ describe("the program", () => {
     [["show", DEMO_FACTORY, "abc"], "first 4 or more characters"],
     [["show", DEMO_FACTORY, "latest", "--iteration", "1"], "--iteration needs --activity"],
     [["rerun", DEMO_FACTORY, "latest", "--from", "A", "--from-failure"], "cannot be used with"],
-    [["cancel", DEMO_FACTORY, "abcd"], 'No run has an id that starts with "abcd"'],
+    [["cancel", DEMO_FACTORY, "abcd"], "no runs yet"],
     [["cancel", DEMO_FACTORY, "0123abcd_w1_1"], "no trigger run with the id"],
     [["new", "x", "--template", "watermak"], 'Did you mean "watermark"?'],
     [["demo", "--live"], "always local"],

@@ -48,6 +48,22 @@ it.each([
   expect(ended.stderr).not.toContain(KEY);
 });
 
+it.each([
+  "runs",
+  "run P",
+  `show ${"0".repeat(36)}`,
+  "cancel abcd",
+  "trigger list",
+  "trigger windows T",
+  "backfill T --from 2026-01-01 --to 2026-01-02",
+  "drain",
+  "watermarks",
+])("`%s` sees that a service which answers in JSON is not Millrace", async (words) => {
+  const { url } = await server((_, response) => response.end("{}"));
+  const { status, stderr } = await workspace().run(...words.split(" "), "--url", url);
+  expect([status, stderr]).toEqual([2, expect.stringContaining("not as Millrace does")]);
+});
+
 it("does not quote a key that is in the address, or is malformed", async () => {
   const { url, requests } = await server((_, response) => response.end());
   for (const ended of [await list(`${url}?code=${KEY}`), await list(url, "--key", `${KEY}\n!`)])

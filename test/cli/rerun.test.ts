@@ -51,6 +51,33 @@ describe("rerun", () => {
     });
   });
 
+  it("does not mend a run twice, and names a rerun that has failed since", async () => {
+    const { run, json, mend, statuses } = factory();
+    const { runId } = await json("run", "f", "Load");
+    const second = await json("rerun", "f", runId, "--from-failure");
+    mend();
+    expect(await run("rerun", "f", runId, "--from-failure")).toMatchObject({
+      status: 0,
+      stdout: expect.stringContaining(`has been rerun as ${second.runId}, which is Failed.`),
+    });
+    expect(await run("rerun", "f", runId, "--from-failure")).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining("which is Succeeded. Nothing was started."),
+    });
+    expect(await statuses()).toEqual(["Load Failed", "Load Failed", "Load Succeeded"]);
+  });
+
+  it("does not mend the run of a window that a backfill has put right", async () => {
+    const { run, json, mend } = factory([hourly]);
+    await run("backfill", "f", "Hourly", ...FIRST_WINDOW);
+    const { runId } = await json("show", "f", "latest");
+    mend();
+    await run("backfill", "f", "Hourly", ...FIRST_WINDOW, "--failed");
+    expect((await run("rerun", "f", runId, "--from-failure")).stderr).toContain(
+      "has since succeeded. Nothing was",
+    );
+  });
+
   it("puts a failed window right unless told not to, and starts no other", async () => {
     const { run, json, mend, windows, statuses } = factory([hourly]);
     await run("backfill", "f", "Hourly", ...FIRST_WINDOW);

@@ -27,7 +27,7 @@ it("lists runs newest first, with reruns folded, children hidden and causes in s
     pipeline("Bad", [failIf("@true", "No.\nNever.")]),
   ];
   const { run, json } = workspace({ pipelines });
-  expect((await run("runs", "f")).stdout).toBe("There are no runs yet.\n");
+  expect((await run("runs", "f")).stdout).toMatch(/^There are no runs yet in .*\.millrace\. .*--home/);
   const first = await json("run", "f", "Outer");
   await run("run", "f", "Good");
   const second = await json("rerun", "f", first.runId);
@@ -145,9 +145,9 @@ it("looks for the start of an id past empty pages, but not through all history",
     value: pages[token] ?? Array(100).fill({ runId: "0" }),
     continuationToken: `${Number(token) + 1}`,
   }));
-  expect(await findRun(client, "ABCD2")).toEqual({ runId: "abcd2" });
-  await expect(findRun(client, "abcd")).rejects.toThrow(/Several[^]*abcd1[^]*abcd2/);
-  await expect(findRun(client, "ffff")).rejects.toThrow("newest 2,000 runs");
+  expect(await findRun({ client }, "ABCD2")).toEqual({ runId: "abcd2" });
+  await expect(findRun({ client }, "abcd")).rejects.toThrow(/Several[^]*abcd1[^]*abcd2/);
+  await expect(findRun({ client }, "ffff")).rejects.toThrow("newest 2,000 runs");
 });
 
 it("reads again only the pages that can have changed, and tells each ending once", async () => {
@@ -159,7 +159,8 @@ it("reads again only the pages that can have changed, and tells each ending once
   const pages = [[record("a", "InProgress")], [record("b", "Succeeded")], [record("c", "Succeeded")]];
   const [asked, told] = [[] as string[], [] as string[]];
   const client = clientOf((route, token = "0") => {
-    if (!route.endsWith("Activityruns")) return { status: "InProgress", runEnd: null, activities: [] };
+    if (!route.endsWith("Activityruns"))
+      return { runId: "id", status: "InProgress", runEnd: null, activities: [] };
     asked.push(token);
     return { value: pages[token], continuationToken: token === "2" ? undefined : `${Number(token) + 1}` };
   });
@@ -178,4 +179,15 @@ it("reads again only the pages that can have changed, and tells each ending once
     "012022",
     "aInProgress,bSucceeded,cSucceeded,aSucceeded,dSucceeded",
   ]);
+});
+
+it("tells of the start of a run that was queued at one look and over at the next", async () => {
+  let run = { runId: "id", status: "Queued", runEnd: null };
+  const client = clientOf(() => ({ ...run, activities: [], value: [] }));
+  const told = [];
+  const reader = treeToRead(client, "id").readerFor({ pipelineRun: ({ status }) => told.push(status) });
+  await reader.read();
+  run = { ...run, status: "Succeeded", runEnd: "" };
+  await reader.read();
+  expect(told).toEqual(["Queued", "InProgress", "Succeeded"]);
 });

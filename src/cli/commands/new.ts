@@ -5,7 +5,6 @@ import { EXIT } from "../exit-status.ts";
 import { examples, sharedOptions } from "../options.ts";
 import { packageFile } from "../package-file.ts";
 import { stderr, stdout } from "../terminal.ts";
-import { styled } from "../text.ts";
 
 export function declareNew(program: Command): void {
   program
@@ -23,8 +22,9 @@ async function create(
   { template: name }: { template?: string | true },
   command: Command,
 ): Promise<void> {
-  const [{ listTemplates, writeTemplate }, { commandText }] = await Promise.all([
+  const [{ listTemplates, writeTemplate }, { printSteps }, { commandText, shellWord }] = await Promise.all([
     import("../../app/templates.ts"),
+    import("../reports/next-steps.ts"),
     import("../reports/wording.ts"),
   ]);
   const packageFolder = packageFile(".");
@@ -34,15 +34,12 @@ async function create(
     const next = await writeTemplate({ packageFolder, name, folder, nowMs: Date.now() });
     const { home } = sharedOptions(command);
     stdout.line(`Wrote the ${name} template to ${folder}. Its README.md says how it works.`);
-    for (const { purpose, words } of next.commands) {
-      stdout.line();
-      stdout.line(styled("dim", `# ${purpose}`));
-      stdout.line(commandText(...words, ...(home === undefined ? [] : ["--home", home])));
-    }
-    stdout.line();
-    stdout.line(styled("dim", "# Run its tests, which are in factory.test.ts"));
-    if (resolve(folder) !== process.cwd()) stdout.line(`cd "${folder}"`);
-    for (const line of next.testCommands) stdout.line(line);
+    const options = home === undefined ? [] : ["--home", home];
+    const enter = resolve(folder) === process.cwd() ? [] : [`cd ${shellWord(folder)}`];
+    printSteps(stdout, [
+      ...next.commands.map(({ purpose, words }) => ({ purpose, command: commandText(...words, ...options) })),
+      { purpose: "Run its tests, which are in factory.test.ts", command: [...enter, ...next.testCommands] },
+    ]);
   } catch (error) {
     if (!(error instanceof UserError && error.code === "TemplateNotFound")) throw error;
     stderr.line(error.message);

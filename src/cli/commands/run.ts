@@ -36,12 +36,6 @@ async function run(command: Command): Promise<void> {
     const { runHere } = await import("../runs/run-here.ts");
     return runHere(target.local, { pipeline, parameters }, json);
   }
-  const [{ withConnection }, { attendRun }, { createRun }] = await Promise.all([
-    import("../operating/connection.ts"),
-    import("../operating/follow.ts"),
-    import("../operating/run-calls.ts"),
-  ]);
-  await withConnection(target, (connection) =>
-    attendRun(connection, () => createRun(connection.client, pipeline, parameters), options),
-  );
+  const { runThroughApi } = await import("../operating/run.ts");
+  await runThroughApi(target, pipeline, parameters, options);
 }

@@ -83,4 +83,7 @@ export function declareTrigger(program: Command): void {
         listWindows(connection, name, windows.opts<WindowsOptions>()),
       );
     });
+
+  // Set last, since its commands would inherit it.
+  group.showHelpAfterError("Follow `trigger` with list, start, stop or windows. Add --help to see examples.");
 }

@@ -5,6 +5,7 @@ import { EXIT } from "../exit-status.ts";
 import { interruption } from "../interrupts.ts";
 import { BackfillProgress } from "../reports/backfill-progress.ts";
 import { printBackfillResult, printPlan } from "../reports/backfill-result.ts";
+import { commandOn, printSteps } from "../reports/next-steps.ts";
 import { counted } from "../reports/wording.ts";
 import { printerBeside, stdout } from "../terminal.ts";
 import { tellHoldUps } from "./backfill-hold-ups.ts";
@@ -36,7 +37,7 @@ export async function runBackfill(
   trigger: string,
   options: BackfillOptions,
 ): Promise<void> {
-  const { client } = connection;
+  const { client, target } = connection;
   const { concurrency, json } = options;
   const printer = printerBeside(json);
   const { name, properties } = await getTrigger(client, trigger);
@@ -69,7 +70,15 @@ export async function runBackfill(
   }
 
   const ended = await follow(connection, asked, progress, cancelling).finally(() => progress.clear());
-  printBackfillResult(printer, ended, await failuresOf(client, ended), noun);
+  const failures = await failuresOf(client, ended);
+  printBackfillResult(printer, ended, failures, noun);
+  const [failedRunId] = failures.flatMap(({ pipelineRunIds }) =>
+    pipelineRunIds.length === 1 ? pipelineRunIds : [],
+  );
+  if (failedRunId !== undefined)
+    printSteps(printer, [
+      { purpose: "See why a run failed", command: commandOn(target, "show", failedRunId) },
+    ]);
   if (json) stdout.json(ended);
   if (ended.status !== "Succeeded") process.exitCode = EXIT.failure;
 }

@@ -28,10 +28,10 @@ interface Cancellable {
 }
 
 export async function cancel(connection: Connection, given: string, options: CancelOptions): Promise<void> {
-  const { client, local } = connection;
+  const { local } = connection;
   const { wait, json } = options;
   const printer = printerBeside(json);
-  const subject = await find(client, given, options);
+  const subject = await find(connection, given, options);
   await subject.cancel();
 
   const record = !wait
@@ -48,11 +48,16 @@ export async function cancel(connection: Connection, given: string, options: Can
   if (json) stdout.json(record);
 }
 
-async function find(client: Client, given: string, { children }: CancelOptions): Promise<Cancellable> {
-  const other = await (isTriggerRunId(given) ? triggerRunOf(client, given) : backfillOf(client, given));
+async function find(
+  connection: Connection,
+  given: string,
+  { children }: CancelOptions,
+): Promise<Cancellable> {
+  const { client } = connection;
+  const other = await (isTriggerRunId(given) ? triggerRunOf(client, given) : backfillOf(connection, given));
   if (other && !children) throw new UserError("InvalidOption", "--no-children is only for a pipeline run.");
   if (other) return other;
-  const { runId, pipelineName } = await findRun(client, given);
+  const { runId, pipelineName } = await findRun(connection, given);
   return {
     label: `${pipelineName}  run ${runId}`,
     cancel: () => cancelRun(client, runId, children),
@@ -71,14 +76,15 @@ async function triggerRunOf(client: Client, id: string): Promise<Cancellable> {
 }
 
 /** Undefined if no unfinished backfill has such an id. */
-async function backfillOf(client: Client, given: string): Promise<Cancellable | undefined> {
+async function backfillOf(connection: Connection, given: string): Promise<Cancellable | undefined> {
+  const { client } = connection;
   if (given.length < SHORTEST_ID || !/^[\da-f-]+$/i.test(given)) return undefined;
   // A whole id that is a run's spares asking each trigger.
   if (await getRunIfStored(client, given)) return undefined;
   const going = (await getTriggers(client)).flatMap(({ backfills }) => backfills);
   const [backfill, second] = going.filter(({ id }) => id.startsWith(given.toLowerCase()));
   if (!backfill) return undefined;
-  const run = await findRun(client, given).catch(unless("PipelineRunNotFound"));
+  const run = await findRun(connection, given).catch(unless("PipelineRunNotFound"));
   if (second ?? run)
     throw new UserError("AmbiguousRunId", `Several ids start with "${given}". Give more of it.`);
   return {

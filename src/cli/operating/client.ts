@@ -62,6 +62,14 @@ export function unless(...codes: string[]): (error: unknown) => undefined {
   };
 }
 
+/** For `then`, on a call that may be a command's first: another service at that address may answer in JSON too. */
+export function holding<T extends object>(field: keyof T): (record: T) => T {
+  return (record) => {
+    if (field in record) return record;
+    throw foreignReply(200);
+  };
+}
+
 function readRecord<T>(text: string): T {
   const record = parseJsonObject(text);
   if (!record) throw foreignReply(200);

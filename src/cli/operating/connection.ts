@@ -1,4 +1,4 @@
-import type { Listen } from "../../app/local.ts";
+import type { Listen, placesOf } from "../../app/local.ts";
 import type { OperatedFactory } from "../../app/operate.ts";
 import { answerOwnCall, withCallbacks } from "../callbacks.ts";
 import type { FactoryOptions } from "../options.ts";
@@ -11,7 +11,10 @@ export interface Connection {
   client: Client;
   target: CommandTarget;
   /** Absent with --url, where the server does the work. */
-  local?: Pick<OperatedFactory, "drive" | "finishCancels"> & { serveStep: NextStep };
+  local?: Pick<OperatedFactory, "drive" | "finishCancels"> & {
+    serveStep: NextStep;
+    places: ReturnType<typeof placesOf>;
+  };
 }
 
 export async function withConnection<T>(
@@ -31,7 +34,8 @@ async function withLocalFactory<T>(
   listen: Listen,
   work: (connection: Connection) => Promise<T>,
 ): Promise<T> {
-  const [{ operate }, { createApi }] = await Promise.all([
+  const [{ placesOf }, { operate }, { createApi }] = await Promise.all([
+    import("../../app/local.ts"),
     import("../../app/operate.ts"),
     import("../../api/api.ts"),
   ]);
@@ -58,7 +62,7 @@ async function withLocalFactory<T>(
     command: commandOn(target, "serve"),
   };
   try {
-    return await work({ client, target, local: { ...opened, serveStep } });
+    return await work({ client, target, local: { ...opened, serveStep, places: placesOf(options) } });
   } finally {
     await opened.close();
   }

@@ -3,6 +3,7 @@ import type { DrainStatus } from "../../engine/operations/drain.ts";
 import { MINUTE_MS } from "../../values/timestamp.ts";
 import { EXIT } from "../exit-status.ts";
 import { stderr, stdout } from "../terminal.ts";
+import { holding } from "./client.ts";
 import type { Connection } from "./connection.ts";
 import { onlyWaiting, poll } from "./polling.ts";
 
@@ -18,7 +19,7 @@ export interface DrainOptions {
 export async function drain(connection: Connection, options: DrainOptions): Promise<void> {
   const { resume, json } = options;
   const status = await (resume
-    ? connection.client.post<DrainStatus>(["drain", "resume"], {})
+    ? connection.client.post<DrainStatus>(["drain", "resume"], {}).then(holding("state"))
     : waitUntilDrained(connection, options));
   if (json) stdout.json(status);
   else if (resume) stdout.line("Resumed.");
@@ -35,7 +36,9 @@ async function waitUntilDrained(
 ): Promise<DrainStatus> {
   const { client } = connection;
   const deadlineMs = performance.now() + timeout * MINUTE_MS;
-  const { until } = await client.post<DrainStatus>(["drain"], { minutes: timeout + hold });
+  const { until } = await client
+    .post<DrainStatus>(["drain"], { minutes: timeout + hold })
+    .then(holding("state"));
   const waiting = onlyWaiting(`Nothing new starts until ${until}, or --resume.`);
   let shownCount = 0;
   const status = await poll(connection, waiting, async () => {

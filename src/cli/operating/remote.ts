@@ -65,8 +65,9 @@ export function remoteTransport(address: string, { key, token, allowHttp = false
 function readAddress(address: string): URL {
   const url = parseUrl(address);
   if (!url || url.search !== "") {
-    const form = "--url takes an address such as https://name.azurewebsites.net, with no query or password.";
-    throw new UserError("InvalidUrl", `${form} ${KEY_ADVICE}`);
+    const form = "--url takes an address such as http://127.0.0.1:7071 or https://name.azurewebsites.net";
+    const rest = /[?@]/.test(address) ? `, with no query or password. ${KEY_ADVICE}` : ".";
+    throw new UserError("InvalidUrl", form + rest);
   }
   return Object.assign(url, { pathname: url.pathname.replace(/\/api\/?$/i, "") });
 }

@@ -33,7 +33,7 @@ export async function rerun(target: CommandTarget, given: string, options: Rerun
 
   const toRunHere = await withConnection(target, async (connection) => {
     const { client, local } = connection;
-    const run = await findRun(client, given);
+    const run = await findRun(connection, given);
     const { pipelineName: pipeline, runId } = run;
     const forTrigger = await tellReach(connection, run, options);
     const recovery = { isRecovery: true, startActivityName, startFromFailure, forTrigger };
@@ -48,17 +48,23 @@ export async function rerun(target: CommandTarget, given: string, options: Rerun
 /** Says what else the rerun does or does not put right, and gives whether it is to count for the run's trigger. */
 async function tellReach(
   { client }: Connection,
-  { runId, runEnd, invokedBy }: PipelineRunRecord,
-  { pipelineOnly, json }: RerunOptions,
+  { runId, runEnd, status, invokedBy }: PipelineRunRecord,
+  { fromFailure, pipelineOnly, json }: RerunOptions,
 ): Promise<boolean> {
   if (runEnd === null)
     throw new UserError("PipelineRunNotEnded", `The run ${runId} has not ended. Wait for it, or cancel it.`);
   const printer = printerBeside(json);
+  const { firing, attempts } = await getContext(client, runId);
+  const later = attempts.at(-1)?.runId === runId ? undefined : attempts.at(-1);
+  const rerunSince = later && `The run ${runId} has been rerun as ${later.runId}, which is ${later.status}.`;
+  if (fromFailure && rerunSince && !isUnsuccessful(later.status)) throw alreadyMended(rerunSince);
+  if (fromFailure && !pipelineOnly && isUnsuccessful(status) && firing?.status === "Succeeded")
+    throw alreadyMended(`The ${firingLabel(firing)} has since succeeded.`);
+  if (rerunSince) printer.line(rerunSince, fromFailure ? " What succeeded only there runs again." : "");
   if (invokedBy.pipelineRunId !== undefined)
     printer.line(
       `This repeats only the child. Its parent, the run ${invokedBy.pipelineRunId}, stays as it is.`,
     );
-  const { firing } = await getContext(client, runId);
   if (!firing) return false;
   const label = firingLabel(firing);
   if (firing.rerun === "refused" && !pipelineOnly) {
@@ -70,4 +76,14 @@ async function tellReach(
     decides ? `This rerun decides what becomes of the ${label}.` : `The ${label} stays ${firing.status}.`,
   );
   return decides;
+}
+
+function isUnsuccessful(status: PipelineRunRecord["status"]): boolean {
+  return status === "Failed" || status === "Cancelled";
+}
+
+/** The command that a failure prints is easily given twice, and would then load the same data twice. */
+function alreadyMended(cause: string): UserError {
+  const advice = "To repeat the work all the same, use --from <activity>, or rerun it whole.";
+  return new UserError("AlreadyRerun", `${cause} Nothing was started.\n${advice}`);
 }

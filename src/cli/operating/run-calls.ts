@@ -7,7 +7,8 @@ import type { RunView } from "../../engine/queries/run-view/run-views.ts";
 import { UserError } from "../../values/errors.ts";
 import { grouped } from "../reports/wording.ts";
 import { type Nesting, nestingOf } from "../runs/nesting.ts";
-import { type Client, unless } from "./client.ts";
+import { type Client, holding, unless } from "./client.ts";
+import type { Connection } from "./connection.ts";
 
 const ID_LENGTH = 36;
 /** Only so many of the newest runs are searched for the start of an id. */
@@ -30,7 +31,7 @@ export function where(operands: Record<string, string | string[] | undefined>): 
 export async function* recordsOf<T>(client: Client, route: string[], query: QueryBody): AsyncGenerator<T> {
   let continuationToken: string | undefined;
   do {
-    const page = await client.post<Page<T>>(route, { ...query, continuationToken });
+    const page = await client.post<Page<T>>(route, { ...query, continuationToken }).then(holding("value"));
     yield* page.value;
     continuationToken = page.continuationToken;
   } while (continuationToken);
@@ -61,7 +62,7 @@ export function queryActivities(
 }
 
 export function getRun(client: Client, runId: string): Promise<PipelineRunRecord> {
-  return client.get(["pipelineruns", runId]);
+  return client.get<PipelineRunRecord>(["pipelineruns", runId]).then(holding("runId"));
 }
 
 /** Undefined for a run that has expired, or whose start is still on its way. */
@@ -88,7 +89,8 @@ export function getView(client: Client, runId: string): Promise<RunView> {
 }
 
 export async function createRun(client: Client, pipeline: string, body: object, query = {}): Promise<string> {
-  return (await client.post<{ runId: string }>(["pipelines", pipeline, "createRun"], body, query)).runId;
+  const route = ["pipelines", pipeline, "createRun"];
+  return (await client.post<{ runId: string }>(route, body, query).then(holding("runId"))).runId;
 }
 
 export function cancelRun(client: Client, runId: string, isRecursive: boolean): Promise<void> {
@@ -96,9 +98,10 @@ export function cancelRun(client: Client, runId: string, isRecursive: boolean): 
 }
 
 /** `given` is an id, the start of a recent one, or `latest`. */
-export async function findRun(client: Client, given: string): Promise<PipelineRunRecord> {
+export async function findRun(connection: Connection, given: string): Promise<PipelineRunRecord> {
+  const { client } = connection;
   const wanted = given.toLowerCase();
-  if (wanted === "latest") return latestRun(client);
+  if (wanted === "latest") return latestRun(connection);
   if (wanted.length === ID_LENGTH) return getRun(client, wanted);
   if (!ID_START.test(wanted))
     throw notFound(
@@ -120,15 +123,25 @@ export async function findRun(client: Client, given: string): Promise<PipelineRu
       [`Several runs have an id that starts with "${given}":`, ...lines].join("\n"),
     );
   }
+  if (lookedAt === 0) throw notFound(noRunsText(connection));
   if (lookedAt < RECENT_RUNS) throw notFound(`No run has an id that starts with "${given}".`);
   throw notFound(
     `None of the newest ${grouped(RECENT_RUNS)} runs has an id that starts with "${given}". Give the whole id.`,
   );
 }
 
-async function latestRun(client: Client): Promise<PipelineRunRecord> {
-  for await (const run of queryRuns(client)) if (run.invokedBy.pipelineRunId === undefined) return run;
-  throw notFound("There are no runs yet.");
+async function latestRun(connection: Connection): Promise<PipelineRunRecord> {
+  for await (const run of queryRuns(connection.client))
+    if (run.invokedBy.pipelineRunId === undefined) return run;
+  throw notFound(noRunsText(connection));
+}
+
+/** Locally the usual cause is that the runs were made from another working folder. */
+export function noRunsText({ local }: Connection): string {
+  if (!local) return "There are no runs yet.";
+  const { home, mode } = local.places;
+  const advice = "For those made from another folder, work there or give its --home.";
+  return `There are no ${mode === "live" ? "live " : ""}runs yet in ${home}. ${advice}`;
 }
 
 function notFound(message: string): UserError {

@@ -63,7 +63,9 @@ class RunReader {
     if (!nestings.has(pipelineName)) nestings.set(pipelineName, await getNesting(client, this.#runId));
 
     const isFirst = this.#toldStatus === undefined;
-    const status = runEnd === null ? run.status : (this.#toldStatus ?? "InProgress");
+    // A short run may have begun and ended since the last look. One that was cancelled may never have begun.
+    const beforeEnd = (run.status === "Cancelled" && this.#toldStatus) || "InProgress";
+    const status = runEnd === null ? run.status : beforeEnd;
     if (status !== this.#toldStatus) {
       const message = (status === "Queued" && (await getView(client, this.#runId)).wait?.reason) || "";
       listener.pipelineRun({ ...run, status, message, runEnd: null, durationInMs: null });

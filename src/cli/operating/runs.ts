@@ -8,7 +8,7 @@ import { stdout } from "../terminal.ts";
 import { styled } from "../text.ts";
 import type { Client } from "./client.ts";
 import type { Connection } from "./connection.ts";
-import { findRun, getGroup, queryRuns, where } from "./run-calls.ts";
+import { findRun, getGroup, noRunsText, queryRuns, where } from "./run-calls.ts";
 
 export interface RunsOptions {
   pipeline?: string;
@@ -22,7 +22,8 @@ export interface RunsOptions {
   json?: boolean;
 }
 
-export async function listRuns({ client }: Connection, options: RunsOptions): Promise<void> {
+export async function listRuns(connection: Connection, options: RunsOptions): Promise<void> {
+  const { client } = connection;
   const { pipeline, status, trigger, group, since, until, all, limit, json } = options;
   if (since !== undefined && until !== undefined && until < since)
     throw new UserError("InvalidRange", "The range ends before it begins: --until is earlier than --since.");
@@ -33,7 +34,7 @@ export async function listRuns({ client }: Connection, options: RunsOptions): Pr
     PipelineName: pipeline,
     Status: status,
     TriggeredByName: trigger,
-    RunGroupId: group === undefined ? undefined : (await findRun(client, group)).runGroupId,
+    RunGroupId: group === undefined ? undefined : (await findRun(connection, group)).runGroupId,
     LatestOnly: foldsReruns ? "true" : undefined,
   });
   const [lastUpdatedAfter, lastUpdatedBefore] = [since, until].map((ms) =>
@@ -54,7 +55,7 @@ export async function listRuns({ client }: Connection, options: RunsOptions): Pr
   if (value.length === 0) {
     const isFiltered = [pipeline, status, trigger, since, until].some((given) => given !== undefined);
     const advice = foldsReruns ? " --all takes in child runs, and runs that have been rerun." : "";
-    return stdout.line(isFiltered ? `No run matches.${advice}` : "There are no runs yet.");
+    return stdout.line(isFiltered ? `No run matches.${advice}` : noRunsText(connection));
   }
 
   const listed = [];

@@ -33,7 +33,7 @@ export interface ShowOptions {
 export async function showRun(connection: Connection, given: string, options: ShowOptions): Promise<void> {
   const { client } = connection;
   const { activity, follow, json } = options;
-  let run = await findRun(client, given);
+  let run = await findRun(connection, given);
   if (activity !== undefined) return showActivity(client, run, activity, options);
   if (follow) {
     const { interrupt } = onlyWaiting("The run goes on.");

@@ -21,6 +21,8 @@ const REMOTE_OPTIONS = [
 export function declareTarget(command: Command, operand?: { name: string; description: string }): Command {
   command.argument("[factory]", `${FACTORY_ARGUMENT[1]}; not needed with --url`);
   if (operand) command.argument(`[${operand.name}]`, operand.description);
+  // `readTarget` can say more about them.
+  command.allowExcessArguments();
   // Help lists groups as they are first used, and the command's own options should come first.
   command.optionsGroup("Options:").helpOption("-h, --help", "print this help");
   for (const [flags, description] of REMOTE_OPTIONS)
@@ -45,9 +47,9 @@ export function readTarget(
 ): { target: CommandTarget; operand: string } {
   const { url, key, token, allowHttp } = command.opts<{ url?: string } & Credentials>();
   const words = [...command.args];
+  refuseMisplaced(command, operandName === undefined ? 1 : 2);
   const operand = operandName === undefined ? "" : words.pop();
-  const [factory, extra] = words;
-  if (extra !== undefined) command.error(`error: unexpected argument '${extra}'`);
+  const [factory] = words;
   if (operand === undefined || (url === undefined && factory === undefined)) {
     const wanted = operandName === undefined ? "" : `, and then the ${operandName}`;
     command.error(`error: give a factory or --url${wanted}`);
@@ -63,4 +65,14 @@ export function readTarget(
   if (key !== undefined) command.error("error: --key needs --url");
   if (token !== undefined) command.error("error: --token needs --url");
   return { target: { local: { ...sharedOptions(command), factory: factory ?? "" } }, operand };
+}
+
+/** Finds a word that was meant as an option's value. `most` is how many words the command takes. */
+function refuseMisplaced(command: Command, most: number): void {
+  const { args, options } = command;
+  if (/^https?:\/\//i.test(args[0] ?? "")) command.error("error: put --url before an address");
+  const takesParameters = options.some(({ long }) => long === "--param");
+  if (takesParameters && args.slice(1).some((word) => /^\w+=/.test(word)))
+    command.error("error: put --param before each name=value");
+  if (args.length > most) command.error(`error: unexpected argument '${args[most]}'`);
 }

@@ -3,7 +3,7 @@ import type { TriggerRecord } from "../../api/trigger-routes.ts";
 import type { BackfillRecord, FiringRecord } from "../../engine/triggers/timetable-records.ts";
 import type { Backlog } from "../../engine/triggers/trigger-views.ts";
 import { formatInstant } from "../../values/timestamp.ts";
-import type { Client } from "./client.ts";
+import { type Client, holding } from "./client.ts";
 
 export const MAX_LISTED_FIRINGS = 10_000;
 
@@ -13,15 +13,15 @@ export interface FiringPage {
 }
 
 export async function getTriggers(client: Client): Promise<TriggerRecord[]> {
-  return (await client.get<{ value: TriggerRecord[] }>(["triggers"])).value;
+  return (await client.get<{ value: TriggerRecord[] }>(["triggers"]).then(holding("value"))).value;
 }
 
 export function getTrigger(client: Client, name: string): Promise<TriggerRecord> {
-  return client.get(["triggers", name]);
+  return client.get<TriggerRecord>(["triggers", name]).then(holding("properties"));
 }
 
 export function getBacklog(client: Client, name: string, from?: string): Promise<Backlog> {
-  return client.get(["triggers", name, "backlog"], { from });
+  return client.get<Backlog>(["triggers", name, "backlog"], { from }).then(holding("count"));
 }
 
 export function getFirings(
@@ -31,7 +31,7 @@ export function getFirings(
   limit: number,
 ): Promise<FiringPage> {
   const range = { from: formatInstant(fromMs), to: formatInstant(toMs), limit };
-  return client.get(["triggers", name, "windows"], range);
+  return client.get<FiringPage>(["triggers", name, "windows"], range).then(holding("value"));
 }
 
 /** Those that are still going. */

@@ -7,6 +7,7 @@ import { commandOn } from "../reports/next-steps.ts";
 import { printWatermarks } from "../reports/watermarks.ts";
 import { pathText } from "../reports/wording.ts";
 import { stdout } from "../terminal.ts";
+import { holding } from "./client.ts";
 import { withConnection } from "./connection.ts";
 import type { CommandTarget } from "./target.ts";
 
@@ -19,7 +20,9 @@ export async function showWatermarks(
   const { value } =
     "local" in target
       ? { value: await actLocally(target.local, request) }
-      : await withConnection(target, ({ client }) => client.post<{ value: Watermark[] }>(route, request));
+      : await withConnection(target, ({ client }) =>
+          client.post<{ value: Watermark[] }>(route, request).then(holding("value")),
+        );
   if (json) stdout.json({ value });
   else printWatermarks(value);
 }

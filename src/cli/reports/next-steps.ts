@@ -9,11 +9,11 @@ export interface NextStep {
   command: string;
 }
 
-export function printSteps(printer: Printer, steps: NextStep[]): void {
+export function printSteps(printer: Printer, steps: { purpose: string; command: string | string[] }[]): void {
   for (const { purpose, command } of steps) {
     printer.line();
     printer.line(styled("dim", `# ${purpose}`));
-    printer.line(command);
+    for (const line of [command].flat()) printer.line(line);
   }
 }
 

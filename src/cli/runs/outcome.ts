@@ -20,7 +20,11 @@ export function printCause(printer: Printer, { runId }: PipelineRunRecord, cause
 
 export function lookStep(target: CommandTarget, { path, execution }: Cause): NextStep[] {
   if (!execution) return [];
-  const { runId, iteration } = execution;
+  const { runId, iteration, errorCode } = execution;
+  if (errorCode === "Unsupported" && "local" in target)
+    return [
+      { purpose: "See what cannot run here, and what to change", command: commandOn(target, "validate") },
+    ];
   const which = iteration.length > 0 ? ["--iteration", iteration.join(".")] : [];
   const command = commandOn(target, "show", runId, "--activity", path.at(-1) ?? "", ...which);
   return [{ purpose: "See its input, output and attempts", command }];

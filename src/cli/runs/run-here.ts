@@ -19,6 +19,7 @@ import { printAdvice, printCause } from "./outcome.ts";
 import { type Nesting, nestingOf, type Nestings } from "./nesting.ts";
 import { RunProgress } from "./progress.ts";
 import { RunTree } from "./tree.ts";
+import { warnOfUnset } from "./unset-parameters.ts";
 
 const LOOK_FOR_QUEUED_MS = 500;
 
@@ -49,6 +50,11 @@ export async function runHere(
   };
   const onStart = (started: StartedRun): void => {
     const { runId, factory } = started;
+    const declared = asked.rerun ? [] : (factory.pipelines.get(asked.pipeline)?.parameters ?? []);
+    warnOfUnset(
+      declared.map(({ name, defaultValue = null }) => ({ name, hasDefault: defaultValue !== null })),
+      asked.parameters ?? {},
+    );
     const progress = new RunProgress(printer, new RunTree(runId, nestingsOf(factory)));
     const look = (): void =>
       void noteQueued(started, progress).catch((error) => trouble("Reading runs", error));
