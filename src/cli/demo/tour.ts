@@ -31,7 +31,7 @@ const MAX_WINDOWS = 24;
 const POLL_MS = 25;
 const PATIENCE_MS = 60_000;
 
-export interface DemoOptions {
+interface DemoOptions {
   home: string | undefined;
   port: number;
   keepsServing: boolean;

@@ -7,7 +7,7 @@ import { type Client, holding } from "./client.ts";
 
 export const MAX_LISTED_FIRINGS = 10_000;
 
-export interface FiringPage {
+interface FiringPage {
   value: FiringRecord[];
   nextFrom?: string;
 }

@@ -1,7 +1,7 @@
 // What records of activity runs do not say: which containers each activity is in.
 import type { OutlinedActivity } from "../../engine/queries/run-view/outline.ts";
 
-export interface PlacedActivity {
+interface PlacedActivity {
   activity: OutlinedActivity;
   /** Outermost first. */
   containers: OutlinedActivity[];

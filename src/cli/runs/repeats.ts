@@ -3,7 +3,7 @@ import { grouped, statusText } from "../reports/wording.ts";
 
 const SHOWN_IN_FULL = 5;
 
-export interface LineKind {
+interface LineKind {
   indent: string;
   status: string;
   name: string;
