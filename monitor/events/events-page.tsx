@@ -6,6 +6,7 @@ import { get } from "../server/client.ts";
 import { useFactory } from "../server/factory.ts";
 import { QUIET_MS } from "../server/live.ts";
 import { useChoices } from "../ui/address.ts";
+import { FilterSelect } from "../ui/filter-select.tsx";
 import { Page } from "../ui/page.tsx";
 import { Pager } from "../ui/pager.tsx";
 import { SearchBox } from "../ui/search-box.tsx";
@@ -19,11 +20,12 @@ const SOURCES = {
   FolderWatcher: "Folder watcher",
   Listing: "Catch-up listing",
 };
+const OUTCOME_LABELS = new Map(Object.entries(OUTCOMES).map(([outcome, { label }]) => [outcome, label]));
 /** A search reads up to a thousand rows. */
 const SEARCH_MS = 3 * QUIET_MS;
 
 export function EventsPage(): ReactNode {
-  const [{ trigger, outcome, search = "", after }, choose] = useChoices();
+  const [{ trigger, outcome, search = "", after }] = useChoices();
   const isFiltered = Boolean(trigger ?? outcome ?? search);
   const asked = { trigger, outcome, search, continuationToken: after };
   const query = useQuery({
@@ -33,34 +35,17 @@ export function EventsPage(): ReactNode {
     refetchInterval: isFiltered ? SEARCH_MS : QUIET_MS,
   });
   const names = useFactory().data?.triggerNames ?? [];
-  const select = (key: string, value: string | undefined, options: string[][]): ReactNode => (
-    <select
-      aria-label={`Filter by ${key}`}
-      value={value ?? ""}
-      onChange={({ target }) => choose({ [key]: target.value, after: undefined })}
-    >
-      {[["", `Any ${key}`], ...options].map(([option, label = option]) => (
-        <option key={option} value={option}>
-          {label}
-        </option>
-      ))}
-    </select>
-  );
   return (
     <Page title="Events">
       <div className="card events">
         <header>
           <SearchBox label="Find a file, or try container/folder/file" />
-          {select(
-            "trigger",
-            trigger,
-            [...new Set(names.concat(trigger ?? []))].map((name) => [name]),
-          )}
-          {select(
-            "outcome",
-            outcome,
-            Object.entries(OUTCOMES).map(([key, { label }]) => [key, label]),
-          )}
+          <FilterSelect name="trigger" options={names} />
+          <FilterSelect
+            name="outcome"
+            options={[...OUTCOME_LABELS.keys()]}
+            labelOf={(one) => OUTCOME_LABELS.get(one) ?? one}
+          />
         </header>
         <Loaded query={query}>
           {({ value, continuationToken }) => (

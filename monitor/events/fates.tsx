@@ -14,7 +14,7 @@ interface Look {
 
 export const OUTCOMES: Record<FateRecord["outcome"], Look> = {
   Fired: { label: "Fired", tone: "neutral", Icon: Zap },
-  Batched: { label: "Batched", tone: "good", Icon: Zap },
+  Batched: { label: "Batched", tone: "neutral", Icon: Zap },
   Repeated: {
     label: "A repeat",
     tone: "neutral",

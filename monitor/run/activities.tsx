@@ -11,7 +11,7 @@ import type { NodeData } from "./graph/activity-node.tsx";
 import { Graph } from "./graph/graph.tsx";
 import { LevelTrail } from "./level-trail.tsx";
 import { entranceOf, type Level, levelId, levelsOf, pathTo } from "./levels.ts";
-import { describeLoop } from "./looks.tsx";
+import { describeLoop } from "./wording.tsx";
 import { ActivityPanel } from "./panel/activity-panel.tsx";
 import { LoopPanel } from "./panel/iterations.tsx";
 import { usePlaces } from "./place.ts";

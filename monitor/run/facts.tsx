@@ -6,7 +6,7 @@ import { addressOf } from "../ui/address.ts";
 import { Fact } from "../ui/fact.tsx";
 import { Status } from "../ui/status.tsx";
 import { formatDuration, Time } from "../ui/time.tsx";
-import { describeWait } from "./looks.tsx";
+import { describeWait } from "./wording.tsx";
 
 const NOTICED_MS = 5000;
 

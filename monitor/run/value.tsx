@@ -4,7 +4,7 @@ import { Check, Clipboard, Download } from "lucide-react";
 import type { ReactNode } from "react";
 import { route, send } from "../server/client.ts";
 import { ErrorNote } from "../ui/states.tsx";
-import { formatBytes } from "./looks.tsx";
+import { formatBytes } from "./wording.tsx";
 
 export interface ValueSource {
   runId: string;

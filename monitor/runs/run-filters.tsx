@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { useFactory } from "../server/factory.ts";
 import { useChoices } from "../ui/address.ts";
+import { FilterSelect } from "../ui/filter-select.tsx";
 
 const HOUR_MS = 3_600_000;
 const STATUSES = {
@@ -24,23 +25,6 @@ export function RunFilters(): ReactNode {
   const choose = (changes: typeof choices): void => setChoices({ ...changes, after: undefined });
   const { pipelineNames = [], triggerNames = [] } = useFactory().data ?? {};
 
-  const nameFilter = (key: string, label: string, names: string[]): ReactNode => (
-    <select
-      aria-label={label}
-      value={choices[key] ?? ""}
-      onChange={({ target }) => choose({ [key]: target.value })}
-    >
-      <option value="">Any {key}</option>
-      {[...new Set([...names, choices[key]])].map(
-        (name) =>
-          name && (
-            <option key={name} value={name}>
-              {name}
-            </option>
-          ),
-      )}
-    </select>
-  );
   const dayFilter = (key: string, label: string): ReactNode => (
     <label className="row">
       {label}
@@ -65,8 +49,8 @@ export function RunFilters(): ReactNode {
           </button>
         ))}
       </div>
-      {nameFilter("pipeline", "Pipeline", pipelineNames)}
-      {nameFilter("trigger", "Trigger", triggerNames)}
+      <FilterSelect name="pipeline" options={pipelineNames} />
+      <FilterSelect name="trigger" options={triggerNames} />
       <select
         aria-label="Time"
         value={choices.time ?? ""}

@@ -47,7 +47,7 @@ function ActionDialog(
   const action = useAction(() => post(path), onClose);
   return (
     <Dialog
-      title={`${verb} a run of ${triggerName}`}
+      title={verb === "Cancel" ? `Cancel this run of ${triggerName}` : `Rerun ${triggerName}`}
       verb={verb === "Cancel" ? "Cancel trigger run" : verb}
       isDangerous={verb === "Cancel"}
       action={action}

@@ -4,6 +4,7 @@ import type { Page, TriggerRecord, TriggerRunRecord, WithCause } from "#api";
 import { equals } from "../runs/run-queries.ts";
 import { post } from "../server/client.ts";
 import { addressOf, useChoices } from "../ui/address.ts";
+import { FilterSelect } from "../ui/filter-select.tsx";
 import { counted } from "../ui/numbers.ts";
 import { Card } from "../ui/page.tsx";
 import { Pager } from "../ui/pager.tsx";
@@ -16,7 +17,7 @@ import { TriggerRunAction } from "./trigger-run-action.tsx";
 const STATUSES = ["Succeeded", "Failed", "Inprogress", "Waiting", "Cancelled", "Missed"];
 
 export function TriggerRuns({ trigger }: { trigger: TriggerRecord }): ReactNode {
-  const [{ status, after }, choose] = useChoices();
+  const [{ status, after }] = useChoices();
   const filters = equals({ TriggerName: trigger.name, Status: status });
   const query = useTriggerPart(trigger, ["runs", status, after], (_, signal) =>
     post<Page<WithCause<TriggerRunRecord>>>("/queryTriggerRuns", {
@@ -28,18 +29,7 @@ export function TriggerRuns({ trigger }: { trigger: TriggerRecord }): ReactNode 
   const shownStatus = (given: string): string =>
     given === "Succeeded" && !hasWindows(trigger) ? "Fired" : given;
   const filter = (
-    <select
-      aria-label="Status"
-      value={status ?? ""}
-      onChange={({ target }) => choose({ status: target.value, after: undefined })}
-    >
-      <option value="">Any status</option>
-      {STATUSES.map((one) => (
-        <option key={one} value={one}>
-          {lookOf(shownStatus(one)).label}
-        </option>
-      ))}
-    </select>
+    <FilterSelect name="status" options={STATUSES} labelOf={(one) => lookOf(shownStatus(one)).label} />
   );
   return (
     <Card title="Trigger runs" actions={filter}>

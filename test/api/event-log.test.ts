@@ -46,7 +46,7 @@ it("tells what became of each event, newest first, and finds one by name", async
 });
 
 it("shows how an event trigger's runs did, or their latest reruns", async () => {
-  const { drop, get, post, clock, engine } = await start([onBlobs({}, "T", ["Load"])]);
+  const { drop, get, post, list, clock, engine } = await start([onBlobs({}, "T", ["Load"])]);
   const strip = async () => (await get("/api/triggers/T")).body.recent.map(({ status }) => status);
   await drop("in/a.csv");
   await clock.pass(2 * MINUTE);
@@ -59,6 +59,7 @@ it("shows how an event trigger's runs did, or their latest reruns", async () => 
   await engine.createRun("Load", { referenceRunId: failed.runId, isRecovery: true });
   await clock.pass(1000);
   expect(await strip()).toEqual(["InProgress", "InProgress"]);
+  expect((await list()).value[1].fates[0].runs).toMatchObject([{ status: "InProgress" }]);
 });
 
 it("follows a file into its batch", async () => {

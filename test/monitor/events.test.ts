@@ -49,7 +49,7 @@ it("tells what became of each dropped file, and why one started nothing", async 
   await screenshot(page, "events-search");
 
   await page.getByRole("searchbox").clear();
-  await page.getByLabel("Filter by outcome").selectOption("Fired");
+  await page.getByLabel("Outcome").selectOption("Fired");
   await page.getByRole("link", { name: "Job" }).first().click();
   expect(page.url()).toContain("#/runs/");
 });

@@ -5,7 +5,8 @@ import { Link } from "wouter";
 import { counted, formatCount } from "../../ui/numbers.ts";
 import { lookOf, Status } from "../../ui/status.tsx";
 import { formatDuration } from "../../ui/time.tsx";
-import { describeLoop, durationMsOf, hasRun, statusOf, TypeIcon } from "../looks.tsx";
+import { TypeIcon } from "../type-icon.tsx";
+import { describeLoop, durationMsOf, hasRun, statusOf } from "../wording.tsx";
 import { usePlaces } from "../place.ts";
 import type { Row } from "./rows.ts";
 

@@ -6,15 +6,9 @@ import { Link } from "wouter";
 import { counted } from "../../ui/numbers.ts";
 import { lookOf, Status } from "../../ui/status.tsx";
 import { formatDuration } from "../../ui/time.tsx";
-import {
-  describeFigures,
-  describeLoop,
-  durationMsOf,
-  hasRun,
-  ProgressMeter,
-  statusOf,
-  TypeIcon,
-} from "../looks.tsx";
+import { ProgressMeter } from "../progress-meter.tsx";
+import { TypeIcon } from "../type-icon.tsx";
+import { describeFigures, describeLoop, durationMsOf, hasRun, statusOf } from "../wording.tsx";
 
 export type NodeData = {
   activity: OutlinedActivity;

@@ -5,7 +5,7 @@ import { Controls, MiniMap, ReactFlow, ReactFlowProvider, useReactFlow, type Vie
 import { type ReactNode, useEffect, useEffectEvent, useLayoutEffect, useMemo, useRef, useState } from "react";
 import { Empty } from "../../ui/states.tsx";
 import { lookOf } from "../../ui/status.tsx";
-import { statusOf } from "../looks.tsx";
+import { statusOf } from "../wording.tsx";
 import { ActivityBox, type ActivityNode, heightOf, type NodeData } from "./activity-node.tsx";
 import { type DependencyEdge, DependencyLine, Legend, verdictOf } from "./dependency-edge.tsx";
 import { type Box, type Layout, layOut, NODE_WIDTH } from "./layout.ts";

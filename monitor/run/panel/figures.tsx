@@ -2,7 +2,8 @@ import type { ActivitySummary, CopyFigures } from "#api";
 import type { ReactNode } from "react";
 import { formatCount } from "../../ui/numbers.ts";
 import { Fact } from "../../ui/fact.tsx";
-import { formatBytes, ProgressMeter } from "../looks.tsx";
+import { ProgressMeter } from "../progress-meter.tsx";
+import { formatBytes } from "../wording.tsx";
 
 const SHOWN: [figure: keyof CopyFigures, label: string, format: (figure: number) => string][] = [
   ["rowsRead", "Rows read", formatCount],

@@ -8,6 +8,7 @@ import { batchKeyOf, type BatchReceipt } from "../triggers/batches.ts";
 import { FIRINGS } from "../triggers/trigger-rows.ts";
 import type { Page } from "./filters.ts";
 import { requireRowToken } from "./pages.ts";
+import { latestRerun } from "./pipeline-runs.ts";
 import type { PipelineRunRecord } from "./records.ts";
 
 const PAGE_SIZE = 25;
@@ -23,7 +24,7 @@ export interface EventQuery {
 }
 
 export interface FateRecord extends Fate {
-  /** The latest for this event. None while it waits for its batch. */
+  /** The latest for this event, or the rerun of one that did not succeed. None while it waits for its batch. */
   runs: Pick<PipelineRunRecord, "runId" | "pipelineName" | "status">[];
 }
 
@@ -70,7 +71,8 @@ function follower(store: Store): (fate: Fate, firingKey: string | undefined) => 
     const receipt = (await store.get<TriggerRun>(partition, key))?.record;
     const runs = (receipt?.pipelineRuns ?? []).map(async ({ runId, pipelineName }) => {
       const status = (await readRun(store, runId))?.header.progress.status ?? "Queued";
-      return { runId, pipelineName, status };
+      const rerun = (status === "Failed" || status === "Cancelled") && (await latestRerun(store, runId));
+      return { pipelineName, ...(rerun ? { runId: rerun.runId, status: rerun.status } : { runId, status }) };
     });
     return { receipt, runs: await Promise.all(runs), reason: receipt?.message };
   }

@@ -70,11 +70,8 @@ export async function newestIn(store: Store, index: string, limit: number): Prom
   return (await completed(store, await readAt(store, LISTING, positions))).map(({ record }) => record);
 }
 
-/** The run that stands for this one's rerun group. */
-export async function latestOfGroup(store: Store, run: PipelineRunRecord): Promise<PipelineRunRecord> {
-  if (run.isLatest) return run;
-  const [newest] = await newestIn(store, indexOn("RunGroupId", run.runGroupId), 1);
-  return newest ?? run;
+export async function latestRerun(store: Store, groupId: string): Promise<PipelineRunRecord | undefined> {
+  return (await newestIn(store, indexOn("RunGroupId", groupId), 1))[0];
 }
 
 async function* groupRuns(store: Store, groupIds: string[]): Source<PipelineRunRecord> {

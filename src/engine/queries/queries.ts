@@ -6,7 +6,7 @@ import { type EventQuery, type EventRecord, queryEvents } from "./events.ts";
 import { type Fields, indexesFor, inSourceOrder, type Page, type Query } from "./filters.ts";
 import { indexOn, OPEN, statusIndex, supersededRunEntry } from "./listings.ts";
 import { pageOf, type Source } from "./pages.ts";
-import { latestOfGroup, newestIn, queryPipelineRuns, recordOf } from "./pipeline-runs.ts";
+import { latestRerun, newestIn, queryPipelineRuns, recordOf } from "./pipeline-runs.ts";
 import { readListing } from "./read-listing.ts";
 import type { ActivityRunRecord, PipelineRunRecord, TriggerRunRecord } from "./records.ts";
 import { unresolvedFirings, type UnresolvedGroups, unresolvedRuns } from "./unresolved.ts";
@@ -54,7 +54,10 @@ export class Queries {
     // The index also has the children of an activity that bears this name.
     const own = runs.filter(({ invokedBy }) => invokedBy.pipelineRunId === undefined);
     return Promise.all(
-      own.map(async (run) => ({ at: run.runStart, status: (await latestOfGroup(this.#store, run)).status })),
+      own.map(async (run) => {
+        const rerun = run.isLatest ? undefined : await latestRerun(this.#store, run.runGroupId);
+        return { at: run.runStart, status: (rerun ?? run).status };
+      }),
     );
   }
 

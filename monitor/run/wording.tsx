@@ -1,62 +1,8 @@
-// How an activity is worded and drawn, wherever it appears.
+// What is said of an activity, wherever it appears.
 import type { ActivitySummary, AttemptSummary, CopyFigures, LoopCounts } from "#api";
-import {
-  Box,
-  Copy,
-  Database,
-  FileSearch,
-  Funnel,
-  GitBranch,
-  Globe,
-  Hourglass,
-  ListPlus,
-  type LucideIcon,
-  OctagonX,
-  Repeat,
-  RotateCw,
-  Search,
-  ShieldCheck,
-  Split,
-  Trash2,
-  Variable,
-  Webhook,
-  Workflow,
-  Zap,
-} from "lucide-react";
 import type { ReactNode } from "react";
 import { counted, formatCount } from "../ui/numbers.ts";
-import { lookOf } from "../ui/status.tsx";
 import { Time } from "../ui/time.tsx";
-
-const ICONS = new Map<string, LucideIcon>(
-  Object.entries({
-    appendvariable: ListPlus,
-    azurefunctionactivity: Zap,
-    copy: Copy,
-    delete: Trash2,
-    executepipeline: Workflow,
-    fail: OctagonX,
-    filter: Funnel,
-    foreach: Repeat,
-    getmetadata: FileSearch,
-    ifcondition: GitBranch,
-    lookup: Search,
-    script: Database,
-    setvariable: Variable,
-    sqlserverstoredprocedure: Database,
-    switch: Split,
-    until: RotateCw,
-    validation: ShieldCheck,
-    wait: Hourglass,
-    webactivity: Globe,
-    webhook: Webhook,
-  }),
-);
-
-export function TypeIcon({ type }: { type: string }): ReactNode {
-  const Icon = ICONS.get(type.toLowerCase()) ?? Box;
-  return <Icon className="muted" />;
-}
 
 /** A retry that has yet to begin is not at work. */
 export function statusOf(summary: ActivitySummary | undefined): string {
@@ -109,35 +55,4 @@ export function describeLoop({ total, begun, InProgress, Failed }: LoopCounts): 
         ? counted(total, "item")
         : `${formatCount(begun - InProgress)} of ${formatCount(total)}`;
   return Failed > 0 ? `${done} · ${formatCount(Failed)} failed` : done;
-}
-
-/** The figures stand beside it in words. */
-function Meter({ parts, total }: { parts: [status: string, amount: number][]; total: number }): ReactNode {
-  return (
-    <span className="meter" aria-hidden>
-      {parts.map(
-        ([status, amount]) =>
-          amount > 0 && (
-            <span
-              key={status}
-              className={`tone-${lookOf(status).tone}`}
-              style={{ width: `${(100 * amount) / total}%` }}
-            />
-          ),
-      )}
-    </span>
-  );
-}
-
-export function ProgressMeter({
-  summary: { loop, figures, status },
-}: {
-  summary: ActivitySummary;
-}): ReactNode {
-  if (loop) {
-    const statuses = ["Succeeded", "Failed", "Cancelled", "InProgress"] as const;
-    return <Meter parts={statuses.map((one) => [one, loop[one]])} total={loop.total ?? loop.begun} />;
-  }
-  if (status !== "InProgress" || !figures?.dataToRead) return null;
-  return <Meter parts={[[status, figures.dataRead ?? 0]]} total={figures.dataToRead} />;
 }
