@@ -53,12 +53,14 @@ export async function deliverNotice(runtime: Runtime, message: NoticeMessage): P
   const line = lines.get(notice.target) ?? { sending: new Map<string, Promise<void>>() };
   LINES.set(runtime, lines.set(notice.target, line));
 
-  // A message shows again if its receiver is slower than the queue is patient.
-  if (line.sending.has(noticeId)) return line.sending.get(noticeId);
+  // A message shows again if its receiver is slower than the queue is patient. The next try's message is
+  // no such repeat: the try that sent it may still be ending, and will send no other.
+  const key = `${noticeId} ${message.tries}`;
+  if (line.sending.has(key)) return line.sending.get(key);
   // A receiver that hangs gets one try at a time, or its notices would fill the places that runs need.
   if (line.hasFailed && line.sending.size > 0) return tryLater(runtime, message);
-  const sending = send(runtime, line, notice, message).finally(() => line.sending.delete(noticeId));
-  line.sending.set(noticeId, sending);
+  const sending = send(runtime, line, notice, message).finally(() => line.sending.delete(key));
+  line.sending.set(key, sending);
   return sending;
 }
 
