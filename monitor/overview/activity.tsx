@@ -5,7 +5,6 @@ import { RunBars } from "../runs/run-bars.tsx";
 import { durationText } from "../runs/run-facts.ts";
 import { StartedBy } from "../runs/started-by.tsx";
 import { addressOf } from "../ui/address.ts";
-import { counted } from "../ui/numbers.ts";
 import { Card } from "../ui/page.tsx";
 import { lookOf, Status } from "../ui/status.tsx";
 import { formatDuration, Time } from "../ui/time.tsx";
@@ -47,9 +46,7 @@ export function Recent({ runs }: { runs: PipelineRunRecord[] }): ReactNode {
     <Card title="Recent runs" actions={<Link href="/runs">All runs</Link>}>
       <div className="recent-bars">
         <RunBars runs={runs} />
-        <p className="muted">
-          {[`The last ${counted(runs.length, "run")}, taller if longer`, ...tally].join(" · ")}
-        </p>
+        <p className="muted">{[...tally, "height shows duration"].join(" · ")}</p>
       </div>
       <ul className="plain-list">
         {runs.slice(0, RECENT_LISTED).map((run) => (

@@ -72,7 +72,7 @@ export function Activities({
     if (counts) return { label: describeLoop(counts), address: at({ frame, activity: name }) };
     const taken = branches.find((branch) => branch.name === takenBranch);
     if (taken)
-      return { label: `Took ${taken.label}`, address: at({ frame, level: levelId(name, taken.name) }) };
+      return { label: `Branch: ${taken.label}`, address: at({ frame, level: levelId(name, taken.name) }) };
     const entrance = entranceOf(activity);
     return entrance && { label: entrance.label, address: at({ frame, level: entrance.level }) };
   }

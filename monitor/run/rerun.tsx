@@ -63,7 +63,7 @@ function RerunDialog({
 }): ReactNode {
   const { runId, pipelineName, invokedBy } = run;
   const context = useRunContext(runId);
-  const { firing, attempts = [] } = context.data ?? {};
+  const { firing, attempts = [], mendedBy } = context.data ?? {};
   const later = attempts.at(-1)?.runId === runId ? undefined : attempts.at(-1);
   // However often this dialog is submitted, it starts one run.
   const [key] = useState(newIdempotencyKey);
@@ -86,7 +86,8 @@ function RerunDialog({
       goTo(addressOf.run(created.runId));
     },
   );
-  const canSubmit = context.isFetchedAfterMount && firing?.rerun !== "refused";
+  const isMended = from === "failure" && mendedBy !== undefined;
+  const canSubmit = context.isFetchedAfterMount && firing?.rerun !== "refused" && !isMended;
   return (
     <Dialog
       title={`Rerun ${pipelineName}`}
@@ -123,6 +124,12 @@ function RerunDialog({
         <p className="note tone-waiting">
           There is a later attempt ({lookOf(later.status).label.toLowerCase()}). This rerun takes nothing from
           it.
+        </p>
+      )}
+      {isMended && (
+        <p className="note tone-bad">
+          This failure has been dealt with, so going on from it could load the same data twice. To repeat the
+          work all the same, rerun the whole run, or from an activity.
         </p>
       )}
       <ErrorNote error={context.error} />

@@ -78,7 +78,8 @@ function scheduleText(recurrence: Recurrence): string {
   const { frequency, interval, timeZone, hours } = recurrence;
   const start = new Date(startLocalMsOf(recurrence, findTimeZone(timeZone)));
   const [days, times] = [daysText(recurrence, start), timesText(recurrence, start)];
-  const hasZone = hours !== undefined || (frequency !== "Minute" && frequency !== "Hour");
+  const hasZone =
+    /\d:/.test(times) || hours !== undefined || (frequency !== "Minute" && frequency !== "Hour");
   const parts = [`Every ${everyText(interval, frequency)}`, days && `on ${days}`, times && `at ${times}`];
   return [...parts, hasZone && timeZone].filter(Boolean).join(" ");
 }
@@ -95,16 +96,19 @@ function daysText(recurrence: Recurrence, start: Date): string {
     }),
   ];
   if (days.join() === EN_US.days.slice(1, 6).join()) return "Monday to Friday";
+  if (days.join() === EN_US.days.join()) return "all days";
   if (days.length > 0) return listed(days);
   if (frequency === "Week") return weekDayName(start.getUTCDay());
   if (frequency === "Year") return `day ${start.getUTCDate()} of month ${start.getUTCMonth() + 1}`;
   return frequency === "Month" ? `day ${start.getUTCDate()}` : "";
 }
 
-function timesText({ frequency, hours, minutes }: Recurrence, start: Date): string {
+function timesText({ frequency, interval, hours, minutes }: Recurrence, start: Date): string {
   const ofHour = ascending(minutes ?? [start.getUTCMinutes()]).map(twoDigits);
   const past = listed(ofHour.map((minute) => `:${minute}`));
   if (frequency === "Minute" && !minutes) return hours ? `hours ${listed(ascending(hours))}` : "";
+  if (!hours && frequency === "Hour" && interval > 1 && 24 % interval === 0)
+    return `${past}, counted from ${twoDigits(start.getUTCHours())}:00`;
   if (!hours && (frequency === "Hour" || frequency === "Minute")) return past;
   if (!hours && minutes) return `${past} of every hour`;
   const ofDay = ascending(hours ?? [start.getUTCHours()]).map(twoDigits);

@@ -192,6 +192,14 @@ test("a failed run is found, its cause read, and a rerun from failure succeeds",
   expect(await page.getByRole("link", { name: /^Attempt/ }).count()).toBe(2);
   expect(site.requests.map(({ url }) => url).sort()).toEqual(["/east", "/north", "/south", "/south"]);
   await screenshot(page, "run-rerun");
+
+  await page.getByRole("link", { name: "Attempt 1" }).click();
+  await cause.getByRole("button", { name: "Rerun from failure" }).click();
+  const dialog = page.getByRole("dialog");
+  await dialog.getByText("could load the same data twice").waitFor();
+  expect(await dialog.getByRole("button", { name: "Rerun from failure" }).isDisabled()).toBe(true);
+  await dialog.getByRole("button", { name: "Close" }).click();
+  await page.getByRole("link", { name: "Attempt 2" }).click();
 });
 
 test("an iteration, a child run and a branch are drilled into, and left again", async () => {
@@ -206,7 +214,7 @@ test("an iteration, a child run and a branch are drilled into, and left again", 
   await page.getByRole("navigation", { name: "Containers" }).getByText('Iteration 2 "south"').waitFor();
   await screenshot(page, "run-iteration");
   await enter("Load region");
-  await node("Is open").getByRole("link", { name: "Took True" }).click();
+  await node("Is open").getByRole("link", { name: "Branch: True" }).click();
   await select("Fetch orders");
   await panel.getByRole("region", { name: "Input" }).getByText(`${site.url}/south`).waitFor();
   await screenshot(page, "run-activity");

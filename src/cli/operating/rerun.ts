@@ -48,17 +48,17 @@ export async function rerun(target: CommandTarget, given: string, options: Rerun
 /** Says what else the rerun does or does not put right, and gives whether it is to count for the run's trigger. */
 async function tellReach(
   { client }: Connection,
-  { runId, runEnd, status, invokedBy }: PipelineRunRecord,
+  { runId, runEnd, invokedBy }: PipelineRunRecord,
   { fromFailure, pipelineOnly, json }: RerunOptions,
 ): Promise<boolean> {
   if (runEnd === null)
     throw new UserError("PipelineRunNotEnded", `The run ${runId} has not ended. Wait for it, or cancel it.`);
   const printer = printerBeside(json);
-  const { firing, attempts } = await getContext(client, runId);
+  const { firing, attempts, mendedBy } = await getContext(client, runId);
   const later = attempts.at(-1)?.runId === runId ? undefined : attempts.at(-1);
   const rerunSince = later && `The run ${runId} has been rerun as ${later.runId}, which is ${later.status}.`;
-  if (fromFailure && rerunSince && !isUnsuccessful(later.status)) throw alreadyMended(rerunSince);
-  if (fromFailure && !pipelineOnly && isUnsuccessful(status) && firing?.status === "Succeeded")
+  if (fromFailure && rerunSince && mendedBy === "rerun") throw alreadyMended(rerunSince);
+  if (fromFailure && !pipelineOnly && firing && mendedBy === "firing")
     throw alreadyMended(`The ${firingLabel(firing)} has since succeeded.`);
   if (rerunSince) printer.line(rerunSince, fromFailure ? " What succeeded only there runs again." : "");
   if (invokedBy.pipelineRunId !== undefined)
@@ -76,10 +76,6 @@ async function tellReach(
     decides ? `This rerun decides what becomes of the ${label}.` : `The ${label} stays ${firing.status}.`,
   );
   return decides;
-}
-
-function isUnsuccessful(status: PipelineRunRecord["status"]): boolean {
-  return status === "Failed" || status === "Cancelled";
 }
 
 /** The command that a failure prints is easily given twice, and would then load the same data twice. */

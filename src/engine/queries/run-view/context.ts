@@ -26,6 +26,8 @@ export interface RunContext {
   /** The newest of its rerun group, oldest first. */
   attempts: Pick<PipelineRunRecord, "runId" | "status" | "runStart">[];
   firing?: RunFiring;
+  /** What has already done, or is doing, the work of a rerun from failure. Another would load its data twice. */
+  mendedBy?: "rerun" | "firing";
 }
 
 export interface RunWait {
@@ -44,10 +46,18 @@ export async function contextOf(viewed: ViewedRun): Promise<RunContext> {
     queryPipelineRuns(viewed.store, { filters }),
     readFiring(viewed),
   ]);
-  return {
-    attempts: group.value.map(({ runId, status, runStart }) => ({ runId, status, runStart })).reverse(),
-    firing,
-  };
+  const attempts = group.value.map(({ runId, status, runStart }) => ({ runId, status, runStart })).reverse();
+  return { attempts, firing, mendedBy: menderOf(viewed, attempts.at(-1), firing) };
+}
+
+function menderOf(
+  { head }: ViewedRun,
+  latest: RunContext["attempts"][number] | undefined,
+  firing: RunFiring | undefined,
+): RunContext["mendedBy"] {
+  const isUnsuccessful = (status: string): boolean => status === "Failed" || status === "Cancelled";
+  if (latest && latest.runId !== head.request.runId && !isUnsuccessful(latest.status)) return "rerun";
+  return isUnsuccessful(head.header.progress.status) && firing?.status === "Succeeded" ? "firing" : undefined;
 }
 
 async function readFiring({ store, head }: ViewedRun): Promise<RunFiring | undefined> {
