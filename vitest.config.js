@@ -35,6 +35,8 @@ export default defineConfig({
           ...patient,
         },
       },
+      // This runs the commands in the manual, which takes bash, curl and the port 7071.
+      { test: { name: "manual", include: ["test/manual/*.check.ts"] } },
       // These read other people's factories and cases from ../shared, which only CI is sure to have.
       { test: { name: "shared", include: ["test/shared/*.check.ts"], ...patient } },
     ],

@@ -26,6 +26,7 @@ jobs:
       - run: npm run typecheck
       # The runner's own Bicep is on the PATH.
       - run: node scripts/check-bicep.js
+      - run: npm run test:manual
       - run: node scripts/check-install.js
 
   linux:

@@ -5,7 +5,7 @@ type Level = "information" | "warning" | "error";
 
 export type Log = (level: Level, message: string) => void;
 
-/** Every line is one JSON object that starts with `event`. Alerts depend on these names, and docs/api.md lists them. */
+/** Every line is one JSON object that starts with `event`. Alerts depend on these names, which docs/reference/azure.md lists. */
 type LogEvent =
   | "pipelineRun"
   | "activityRun"

@@ -29,7 +29,7 @@ it("the docs of validate and package have a line for each problem code, and for 
       ),
     );
   const codesOn = (page: string): string[] =>
-    readFileSync(join(root, "docs", page), "utf8").match(/(?<=^\| `)[A-Z]\w+(?=`)/gm) ?? [];
+    readFileSync(join(root, "docs/reference", page), "utf8").match(/(?<=^\| `)[A-Z]\w+(?=`)/gm) ?? [];
   // That page also lists errors that are thrown, and not reported as problems.
   const ofPackage = codesOn("packaging.md").filter((code) => inSource.includes(code));
   expect([...new Set([...codesOn("validate.md"), ...ofPackage])].sort()).toEqual(

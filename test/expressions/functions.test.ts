@@ -1,8 +1,6 @@
-import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { evaluateString } from "../../src/expressions/evaluate.ts";
-import { signatureOf } from "../../src/expressions/functions/function.ts";
 import { FAMILIES, FUNCTIONS } from "../../src/expressions/functions/registry.ts";
 import { UserError } from "../../src/values/errors.ts";
 import { parseJson, stringifyJson } from "../../src/values/json.ts";
@@ -17,16 +15,6 @@ describe.each(Object.values(FAMILIES).flat())("$name", ({ examples }) => {
 
 test("no two functions share a name", () => {
   expect(new Set(FUNCTIONS.map(({ name }) => name.toLowerCase())).size).toBe(FUNCTIONS.length);
-});
-
-test("the manual lists every function, and no other", () => {
-  const page = readFileSync(new URL("../../docs/expressions.md", import.meta.url), "utf8");
-  const list = page.slice(page.indexOf("\n### ")).replace(/\s+/g, " ").trim();
-  const entry = (declared) =>
-    `\`${signatureOf(declared)}\`${declared.isExtra ? "†" : ""}` +
-    (declared.aliases ?? []).map((alias) => ` or \`${alias}\``).join("");
-  const families = Object.entries(FAMILIES).map(([name, all]) => `### ${name} ${all.map(entry).join(", ")}`);
-  expect(list).toBe(families.join(" "));
 });
 
 test("any call gives a storable value or a user error", () => {
