@@ -8,6 +8,12 @@ export interface ServicePrincipal {
   secret: string;
 }
 
+export const OTHER_CLOUD = "sets azureCloudType, and Millrace gets tokens only for Azure's public cloud";
+
+export function isOtherCloud(azureCloudType = ""): boolean {
+  return /^Azure(?!Public$)/i.test(azureCloudType);
+}
+
 /** With no principal: the app's managed identity on Azure; on a laptop, whoever is signed in to the Azure tools. */
 export async function credentialFor(
   principal: ServicePrincipal | undefined,

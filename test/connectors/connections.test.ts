@@ -172,6 +172,11 @@ describe("choosing how to sign in", () => {
     expect(await signInOf(properties, options("live", binding))).toMatchObject(expected);
   });
 
+  test("a principal's secret for another cloud is not sent to the public one", async () => {
+    const properties = { ...principal, servicePrincipalKey: "k", azureCloudType: "AzureChina" };
+    await expect(signInOf(properties, options("azure"))).rejects.toThrow("azureCloudType");
+  });
+
   test.each<ValueObject>([{ url: DFS }, { connectionString: "AccountName=acct;" }, principal, {}])(
     "%j with encryptedCredential needs a binding",
     async (properties) => {

@@ -4,6 +4,7 @@ import type { ResolvedLinkedService } from "../../definitions/resolve.ts";
 import { dig } from "../../values/value.ts";
 import { needsConnectionString } from "../bindings.ts";
 import type { ConnectionOptions, Reveal } from "../connector.ts";
+import { isOtherCloud, OTHER_CLOUD } from "../identity.ts";
 import { ADDRESS_KEYS, boundProperties } from "./account.ts";
 
 /** How to reach an account. It holds secrets: never log, store or return one. */
@@ -56,6 +57,7 @@ export async function signInFor(
     if (asKeyword(await text("servicePrincipalCredentialType"), ["ServicePrincipalCert"])) {
       refuse("signs in with a certificate, which Millrace cannot do");
     }
+    if (isOtherCloud(await text("azureCloudType"))) refuse(OTHER_CLOUD);
     const secret =
       (await text("servicePrincipalKey")) ??
       (await text("servicePrincipalCredential")) ??

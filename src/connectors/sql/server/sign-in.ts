@@ -1,5 +1,5 @@
 import type { ConnectionOptions } from "../../connector.ts";
-import type { ServicePrincipal } from "../../identity.ts";
+import { isOtherCloud, OTHER_CLOUD, type ServicePrincipal } from "../../identity.ts";
 
 export type SignIn =
   | { method: "sql" | "windows"; userName: string; password: string }
@@ -61,9 +61,7 @@ export async function signInFor(reader: Reader, mode: ConnectionOptions["mode"])
   if (method === "sql" || method === "windows") {
     return { method, userName: await need("userName"), password: await need("password") };
   }
-  if (/^Azure(?!Public$)/i.test((await reader.text("azureCloudType")) ?? "")) {
-    reader.refuse("sets azureCloudType, and Millrace gets tokens only for Azure's public cloud");
-  }
+  if (isOtherCloud(await reader.text("azureCloudType"))) reader.refuse(OTHER_CLOUD);
   if (method === "identity") {
     // Asking for a token would leave the machine, wherever the address points.
     if (mode === "local")
