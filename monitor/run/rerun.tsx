@@ -145,7 +145,8 @@ function FiringNote({
   const noun = window ? "window" : "occurrence";
   const effects = {
     decides: window
-      ? "If this rerun succeeds, so does the window, and windows that depend on it go ahead. It starts at once, whatever else the trigger is running, and is not retried."
+      ? "If this rerun succeeds, so does the window, and windows that depend on it go ahead. " +
+        "It starts at once, whatever else the trigger is running, and is not retried."
       : "If this rerun succeeds, the occurrence no longer counts as failed.",
     leaves: `That stays as it is (${lookOf(status).label.toLowerCase()}), however this rerun ends.`,
     refused: `The trigger is already trying that ${noun} again. Wait for it, or cancel it on the trigger's page.`,

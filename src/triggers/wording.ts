@@ -108,7 +108,7 @@ function timesText({ frequency, interval, hours, minutes }: Recurrence, start: D
   const past = listed(ofHour.map((minute) => `:${minute}`));
   if (frequency === "Minute" && !minutes) return hours ? `hours ${listed(ascending(hours))}` : "";
   if (!hours && frequency === "Hour" && interval > 1 && 24 % interval === 0)
-    return `${past}, counted from ${twoDigits(start.getUTCHours())}:00`;
+    return `${past}, from ${twoDigits(start.getUTCHours())}:${ofHour[0]}`;
   if (!hours && (frequency === "Hour" || frequency === "Minute")) return past;
   if (!hours && minutes) return `${past} of every hour`;
   const ofDay = ascending(hours ?? [start.getUTCHours()]).map(twoDigits);

@@ -22,7 +22,6 @@ const MARGIN = 40;
 /** A graph that does not fit at this size is panned instead. */
 const READABLE_ZOOM = 0.66;
 const PANNED_ZOOM = 0.85;
-const MIN_ZOOM = 0.1;
 /** Of a tall graph, the rest may lie below the window when the page opens. */
 const SEEN_AT_FIRST = 0.7;
 
@@ -59,13 +58,10 @@ function Canvas({ activities, hasRun, describe }: GraphProps): ReactNode {
   }, []);
 
   const first = [...layout.boxes].reduce((a, b) => (b[1].x < a[1].x ? b : a))[0];
-  const notable = selected ?? withStatus("Failed") ?? withStatus("InProgress");
+  const notable = layout.boxes.get(selected ?? withStatus("Failed") ?? withStatus("InProgress") ?? first);
   const overflows = size !== undefined && zoomToFit(layout, size) < READABLE_ZOOM;
   const sight = size && { ...size, height: size.height * (overflows ? SEEN_AT_FIRST : 1) };
-  const fitted =
-    size &&
-    sight &&
-    revealing(layout.boxes.get(notable ?? first), fitting(layout, size, notable !== undefined), sight);
+  const fitted = size && sight && revealing(notable, fitting(layout, size), sight);
   const reveal = (name: string | undefined): void =>
     void (size && flow.setViewport(revealing(layout.boxes.get(name ?? ""), flow.getViewport(), size)));
   // Only a change of room, or of what is selected, moves the graph. A poll never does.
@@ -91,7 +87,7 @@ function Canvas({ activities, hasRun, describe }: GraphProps): ReactNode {
           nodeTypes={NODE_TYPES}
           edgeTypes={EDGE_TYPES}
           defaultViewport={fitted}
-          minZoom={MIN_ZOOM}
+          minZoom={0.1}
           maxZoom={1.5}
           nodesDraggable={false}
           nodesConnectable={false}
@@ -163,17 +159,12 @@ function zoomToFit(layout: Size, { width, height }: Size): number {
   return Math.min(1, (width - 2 * MARGIN) / layout.width, (height - 2 * MARGIN) / layout.height);
 }
 
-function fitting(layout: Size, size: Size, hasFocus: boolean): Viewport {
+function fitting(layout: Size, size: Size): Viewport {
   const whole = zoomToFit(layout, size);
   const across = zoomToFit({ ...layout, height: 1 }, size);
-  // Panning one way is easier than two. With nothing to point at, a corner would say less than the whole width.
-  const fitsAcross = across >= READABLE_ZOOM || !hasFocus;
+  // Panning one way is easier than two.
   const zoom =
-    whole >= READABLE_ZOOM
-      ? whole
-      : fitsAcross
-        ? Math.max(MIN_ZOOM, Math.min(across, PANNED_ZOOM))
-        : PANNED_ZOOM;
+    whole >= READABLE_ZOOM ? whole : across >= READABLE_ZOOM ? Math.min(across, PANNED_ZOOM) : PANNED_ZOOM;
   const x = Math.max(MARGIN, (size.width - layout.width * zoom) / 2);
   return { zoom, x, y: Math.max(MARGIN, Math.min((size.height - layout.height * zoom) / 2, 2 * MARGIN)) };
 }

@@ -130,7 +130,9 @@ function lineStarts({ boxes, routes }: Pick<Layout, "boxes" | "routes">): number
     starts.push(best);
     column = best + COLUMNS - 1;
   }
-  return starts;
+  // If one line stays far too long, the short ones would only leave empty bands beside it.
+  const isUneven = starts.some((start, line) => (starts[line + 1] ?? columns) - start > 2 * COLUMNS);
+  return isUneven ? [0] : starts;
 }
 
 function folded(flat: Pick<Layout, "boxes" | "routes">): Layout {
