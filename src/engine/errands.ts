@@ -50,7 +50,7 @@ async function carryOutOne(
     case "startRun":
       return runs.start(errand.request);
     case "wakeRun":
-      return drivers.wake(errand.runId);
+      return errand.hasWaited ? drivers.wakeAndRemind(errand.runId) : drivers.wake(errand.runId);
     case "cancelRun":
       return void (await runs.cancel(errand.runId, true, errand.by));
     case "cancelDetachedChildren":

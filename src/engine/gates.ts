@@ -90,7 +90,8 @@ export class Gates {
         const runId = key.slice(key.lastIndexOf("|") + 1);
         dequeue(transaction, key);
         state.holders.push(runId);
-        transaction.errands.push({ kind: "wakeRun", runId });
+        const hasWaited = nowMs - Number.parseInt(key.slice(QUEUE.length)) > this.#runtime.timing.leaseMs;
+        transaction.errands.push({ kind: "wakeRun", runId, hasWaited });
       }
     }
     if (state.waiting === 0) return undefined;

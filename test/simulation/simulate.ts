@@ -19,6 +19,8 @@ import { MINUTE_MS, START_MS, type Workload, workloadOf } from "./workload.ts";
 const FAULTY_MS = 150_000;
 /** Longer than the queue hides a message, and shorter than the hourly recheck, which nothing may rely on. */
 const STANDSTILL_MS = 15 * MINUTE_MS;
+/** A run does not even wait for a message that a dead worker holds, as a notice may. */
+const RUN_STANDSTILL_MS = 7 * MINUTE_MS;
 const DAY_MS = 24 * 60 * MINUTE_MS;
 const EXPECTED_TROUBLE = /^Injected fault|has not been created yet|^Other workers kept changing/;
 
@@ -101,7 +103,8 @@ async function live(world, { workload, plan }: Scenario): Promise<string[]> {
   async function untilEnded() {
     while (failures.length === 0) {
       await sleep(clock, 5000);
-      const isStuck = clock.now() > Math.max(witness.progressAtMs, START_MS + FAULTY_MS) + STANDSTILL_MS;
+      const stillMs = clock.now() - Math.max(witness.progressAtMs, START_MS + FAULTY_MS);
+      const isStuck = stillMs > (witness.openRuns.length > 0 ? RUN_STANDSTILL_MS : STANDSTILL_MS);
       if (isOperating && !isStuck) continue;
       const reason = (await unfinished(world, bystander)) ?? (isOperating && "A request has no answer.");
       if (!reason) return;

@@ -48,6 +48,15 @@ export class Drivers {
     await this.#runtime.messages.send(WORK_QUEUE, JSON.stringify({ runId }), Math.max(delayMs, 0));
   }
 
+  /** For a run whose reminder may be far off. A worker that dies with the message hides it for ten minutes. */
+  async wakeAndRemind(runId: string): Promise<void> {
+    const { store, clock, timing } = this.#runtime;
+    // Rounded, so that a burst of news makes one row.
+    const dueAtMs = (Math.ceil(clock.now() / timing.leaseMs) + 1) * timing.leaseMs;
+    await remind(store, { subject: { kind: "run", name: runId }, dueAtMs });
+    await this.wake(runId);
+  }
+
   /** Resolves when the run needs this worker no more, or at once if it is being driven here already. */
   async drive(runId: string, afterFailures = false): Promise<void> {
     if (this.nudge(runId)) return;

@@ -90,7 +90,7 @@ export class Runs {
         continue;
       // A holder elsewhere polls its inbox; if it is dead, the agenda has the run.
       if (isLeased(stored.record, clock.now())) this.#drivers.nudge(runId);
-      else await this.#drivers.wake(runId);
+      else await this.#drivers.wakeAndRemind(runId);
       return !isUsed;
     }
   }

@@ -13,7 +13,7 @@ import { OUTBOX } from "./subjects.ts";
 /** Each is safe to carry out any number of times, in any order. */
 export type Errand =
   | { kind: "startRun"; request: KeptRequest }
-  | { kind: "wakeRun"; runId: string }
+  | { kind: "wakeRun"; runId: string; hasWaited?: boolean }
   | { kind: "cancelRun"; runId: string; by?: string }
   | { kind: "cancelDetachedChildren" | "stopWhatItAwaits"; runId: string }
   | { kind: "queueJob" | "recallJob" | "offerJob"; jobId: string }
