@@ -5,7 +5,13 @@ import { withinDepthLimit } from "../values/json.ts";
 import { property, type Value, type ValueObject } from "../values/value.ts";
 import type { Control, ControlContext, Move } from "./control/control.ts";
 import type { RunRequest, StoredVariable } from "./model.ts";
-import { activityRunId, AWAITED_CHILDREN, DETACHED_CHILDREN, itemsKey, RETURN_VALUE_KEY } from "./record-keys.ts";
+import {
+  activityRunId,
+  AWAITED_CHILDREN,
+  DETACHED_CHILDREN,
+  itemsKey,
+  RETURN_VALUE_KEY,
+} from "./record-keys.ts";
 import { newRunRequest } from "./request.ts";
 import { ongoingOf, openBlock, type Slot } from "./run-state.ts";
 import { endActivity, evaluate, nextSequence, resultOfMistake, save, scopeOf, type Step } from "./step.ts";
