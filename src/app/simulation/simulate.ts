@@ -141,6 +141,10 @@ async function playRange(
 async function deliver(simulation: Simulation, arrival: Arrival): Promise<void> {
   if ("event" in arrival) await simulation.sendEvent(arrival.event);
   else if ("delete" in arrival) await simulation.deleteFile(arrival.path);
-  else
-    await simulation.putFile(arrival.path, "text" in arrival ? arrival.text : createReadStream(arrival.file));
+  else await simulation.putFile(arrival.path, "text" in arrival ? arrival.text : bytesOf(arrival.file));
+}
+
+/** Opened only when read: nobody would hear the errors of a stream whose write is refused. */
+async function* bytesOf(file: string): AsyncGenerator<Buffer> {
+  yield* createReadStream(file);
 }
