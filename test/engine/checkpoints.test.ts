@@ -52,6 +52,6 @@ test.each([0, 1])("a list that every checkpoint holds is stored once, with %i jo
   expect(names.size).toBe(1);
 });
 
-test("a storage fault in saving the list restarts the activity, and does not fail it", async () => {
-  expect((await saveOften(0, 1)).run.status).toBe("Succeeded");
+test.each([1, 6, 20])("%i storage faults in saving the list do not fail the activity", async (faults) => {
+  expect((await saveOften(0, faults)).run.status).toBe("Succeeded");
 });

@@ -64,7 +64,7 @@ export async function executeAttempt(
 ): Promise<AttemptReport> {
   const { runtime, request } = host;
   const { activityKey, attempt, run } = order;
-  const checkpoints = new Checkpoints(runtime.store, runPartition(request.runId));
+  const checkpoints = new Checkpoints(runtime, runPartition(request.runId));
   const checkpoint = run.ongoing?.resumes ? await checkpoints.load(activityKey, attempt) : undefined;
   const warnings = new Set<string>();
   const secrets: Value[] = [];

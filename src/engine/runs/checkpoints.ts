@@ -3,29 +3,33 @@ import { MAX_ROW_CHARS } from "../../backends/backend.ts";
 import { checkpointKey } from "../../pipelines/record-keys.ts";
 import { stringifyJson } from "../../values/json.ts";
 import { isObject, type Value } from "../../values/value.ts";
-import type { Store } from "../storage/store.ts";
+import type { Runtime } from "../runtime.ts";
+import { rideOut } from "./lease-term.ts";
 
 /** Our own storage failed, which is not the activity's to fail for. */
 export class CheckpointFault extends Error {}
 
 /** Those of one attempt. A list that is saved again must not have been changed. */
 export class Checkpoints {
-  readonly #store: Store;
+  readonly #runtime: Runtime;
   readonly #partition: string;
   readonly #payloadNames = new WeakMap<Value[], string>();
 
-  constructor(store: Store, partition: string) {
-    this.#store = store;
+  constructor(runtime: Runtime, partition: string) {
+    this.#runtime = runtime;
     this.#partition = partition;
   }
 
   async load(activityKey: string, attempt: number): Promise<Value | undefined> {
-    const row = await this.#store.get<{ value: Value }>(this.#partition, checkpointKey(activityKey, attempt));
+    const row = await this.#runtime.store.get<{ value: Value }>(
+      this.#partition,
+      checkpointKey(activityKey, attempt),
+    );
     const saved = row?.record.value;
     if (!isObject(saved) || !isObject(saved.listPayloads)) return saved;
     const { listPayloads, ...whole } = saved;
     for (const [key, name] of Object.entries(listPayloads))
-      whole[key] = await this.#store.readPayload(name as string);
+      whole[key] = await this.#runtime.store.readPayload(name as string);
     return whole;
   }
 
@@ -47,7 +51,8 @@ export class Checkpoints {
     if (known !== undefined) return known;
     const text = stringifyJson(list);
     if (text.length <= MAX_ROW_CHARS) return undefined;
-    const name = await this.#store.writePayload(this.#partition, text).catch((cause: unknown) => {
+    const write = (): Promise<string> => this.#runtime.store.writePayload(this.#partition, text);
+    const name = await rideOut(this.#runtime, write).catch((cause: unknown) => {
       throw new CheckpointFault("A checkpoint could not be stored.", { cause });
     });
     this.#payloadNames.set(list, name);

@@ -12,6 +12,7 @@ import type { Snapshot } from "../snapshots.ts";
 import { flushOutbox, type OutboxRow, outboxRows } from "../storage/outbox.ts";
 import { asPut, type Change } from "../storage/store.ts";
 import { runPartition } from "../storage/subjects.ts";
+import { rideOut } from "./lease-term.ts";
 import type { Lease } from "./lease.ts";
 import { chainErrands, errandsOf } from "./run-errands.ts";
 import { isCanceling, type RunHead } from "./run-head.ts";
@@ -178,7 +179,7 @@ export class Driver {
     if (begun) changes.push(begun);
 
     const strikes = step.progressed ? undefined : before.strikes;
-    if (errands.length > 0) await lease.term.rideOut(() => runtime.snapshots.saveFor(errands));
+    if (errands.length > 0) await rideOut(runtime, () => runtime.snapshots.saveFor(errands));
     // After a crash here, whoever takes over finds the started attempts and the errands in this commit.
     await lease.commit(
       changes,

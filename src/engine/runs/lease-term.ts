@@ -35,26 +35,25 @@ export class LeaseTerm {
   async renew(commit: () => Promise<boolean>): Promise<void> {
     const { clock } = this.#runtime;
     const firstSent = { atMs: clock.now(), monotonicMs: clock.monotonic() };
-    this.#renewed = (await this.rideOut(commit)) ? firstSent : undefined;
-  }
-
-  /** Retries storage faults for half a lease, since giving up cuts off the holder's activities. */
-  async rideOut<T>(call: () => Promise<T>): Promise<T> {
-    const { clock, timing } = this.#runtime;
-    const givesUpAtMs = clock.monotonic() + timing.leaseMs / 2;
-    for (let failures = 0; ; failures++) {
-      try {
-        return await call();
-      } catch (error) {
-        if (error instanceof LeaseLost || clock.monotonic() > givesUpAtMs) throw error;
-        await sleep(clock, Math.min(50 * 2 ** failures, timing.pollMs));
-      }
-    }
+    this.#renewed = (await rideOut(this.#runtime, commit)) ? firstSent : undefined;
   }
 
   #ageMs(): number {
     const { clock } = this.#runtime;
     if (!this.#renewed) return Infinity;
     return Math.max(clock.now() - this.#renewed.atMs, clock.monotonic() - this.#renewed.monotonicMs);
+  }
+}
+
+/** Retries storage faults for half a lease, since giving up cuts off the holder's activities. */
+export async function rideOut<T>({ clock, timing }: Runtime, call: () => Promise<T>): Promise<T> {
+  const givesUpAtMs = clock.monotonic() + timing.leaseMs / 2;
+  for (let failures = 0; ; failures++) {
+    try {
+      return await call();
+    } catch (error) {
+      if (error instanceof LeaseLost || clock.monotonic() > givesUpAtMs) throw error;
+      await sleep(clock, Math.min(50 * 2 ** failures, timing.pollMs));
+    }
   }
 }
