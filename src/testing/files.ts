@@ -1,7 +1,7 @@
-import { createReadStream } from "node:fs";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
+import { bytesOf } from "../app/simulation/file-bytes.ts";
 import { filesUnder } from "../app/packaging/files.ts";
 import type { Simulation } from "../app/simulation/simulation.ts";
 import { insidePrefix, joinPath } from "../connectors/paths.ts";
@@ -24,7 +24,7 @@ export function filesOf(stage: Stage): Files {
       stage.change(async () => {
         const folder = pathOf(from);
         for (const name of await filesUnder(folder))
-          await stage.simulation.putFile(joinPath(path, name), createReadStream(join(folder, name)));
+          await stage.simulation.putFile(joinPath(path, name), bytesOf(join(folder, name)));
       }),
     delete: (path) =>
       stage.change(async () => {

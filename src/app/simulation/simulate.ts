@@ -1,11 +1,12 @@
 // Plays a range of time: its triggers, its scripted arrivals, and the runs that they start.
-import { createReadStream, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { ignoredSettingsOf } from "../../checks/validate.ts";
 import type { PipelineRunRecord, TriggerRunRecord } from "../../engine/queries/records.ts";
 import { UserError } from "../../values/errors.ts";
 import { formatInstant } from "../../values/timestamp.ts";
 import { loadLocally, type Listen, type LocalOptions } from "../local.ts";
 import { type OpenFactory, withOwnApi } from "../own-api.ts";
+import { bytesOf } from "./file-bytes.ts";
 import { type Arrival, completeEvent } from "./arrivals.ts";
 import { type Plan, planSimulation, type Range } from "./plan.ts";
 import { Simulation } from "./simulation.ts";
@@ -142,9 +143,4 @@ async function deliver(simulation: Simulation, arrival: Arrival): Promise<void> 
   if ("event" in arrival) await simulation.sendEvent(arrival.event);
   else if ("delete" in arrival) await simulation.deleteFile(arrival.path);
   else await simulation.putFile(arrival.path, "text" in arrival ? arrival.text : bytesOf(arrival.file));
-}
-
-/** Opened only when read: nobody would hear the errors of a stream whose write is refused. */
-async function* bytesOf(file: string): AsyncGenerator<Buffer> {
-  yield* createReadStream(file);
 }
