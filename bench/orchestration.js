@@ -1,4 +1,5 @@
 // The embedded backend beside DBOS Transact. Both sync each step to disk before its successor starts.
+import { closeSync, fsyncSync, openSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { WORKLOADS } from "./orchestrators/workloads.js";
 import { startPostgres } from "./postgres.js";
@@ -21,14 +22,33 @@ async function compare(workload, folder, postgresUrl) {
   return timesMs.map(median);
 }
 
+/** Both sides pay this for each step of a chain, so it bounds that ratio. */
+function syncMs(folder) {
+  const file = openSync(join(folder, "synced"), "w");
+  const timesMs = Array.from({ length: 1000 }, () => {
+    const startMs = performance.now();
+    writeSync(file, Buffer.alloc(8192), 0, 8192, 0);
+    fsyncSync(file);
+    return performance.now() - startMs;
+  });
+  closeSync(file);
+  return median(timesMs);
+}
+
 export function run() {
   return inScratchFolder(async (folder) => {
     const postgres = await startPostgres(folder);
-    const rows = [["", "Millrace ms", "DBOS ms", "times as fast"]];
+    const rows = [["", "Millrace ms", "DBOS ms", "times as fast", "one sync ms"]];
     try {
       for (const [workload, { title }] of Object.entries(WORKLOADS)) {
         const [ours, theirs] = await compare(workload, folder, postgres.url);
-        rows.push([title, ours.toFixed(1), theirs.toFixed(1), (theirs / ours).toFixed(2)]);
+        rows.push([
+          title,
+          ours.toFixed(1),
+          theirs.toFixed(1),
+          (theirs / ours).toFixed(2),
+          syncMs(folder).toFixed(2),
+        ]);
       }
     } finally {
       await postgres.stop();

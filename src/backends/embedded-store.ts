@@ -20,7 +20,8 @@ type Argument = string | number;
 export interface Statement<Columns> {
   first(...values: Argument[]): Columns | undefined;
   all(...values: Argument[]): Columns[];
-  run(...values: Argument[]): void;
+  /** Gives how many rows it changed. */
+  run(...values: Argument[]): number;
 }
 
 interface PendingChange {
@@ -55,7 +56,7 @@ export class EmbeddedStore {
     return {
       first: (...values) => statement.get(values) as Columns | undefined,
       all: (...values) => statement.all(values) as Columns[],
-      run: (...values) => void statement.run(values),
+      run: (...values) => statement.run(values).changes,
     };
   }
 

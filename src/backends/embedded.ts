@@ -42,6 +42,9 @@ function embeddedRows(store: EmbeddedStore, newVersion: () => string): Rows {
     `INSERT INTO entries (part, key, version, value) VALUES (?, ?, ?, ?)
      ON CONFLICT DO UPDATE SET version = excluded.version, value = excluded.value`,
   );
+  const replace = store.prepare(
+    "UPDATE entries SET version = ?, value = ? WHERE part = ? AND key = ? AND version = ?",
+  );
   const remove = store.prepare("DELETE FROM entries WHERE part = ? AND key = ?");
 
   return {
@@ -55,10 +58,15 @@ function embeddedRows(store: EmbeddedStore, newVersion: () => string): Rows {
     commit: (partition, writes) =>
       store.changeDurably(() => {
         const versionOf = (key: string): string | undefined => selectVersion.first(partition, key)?.[0];
-        // Every condition is checked before the first write, so a conflict leaves nothing to undo.
-        if (writes.some((write) => conflicts(write, versionOf))) return undefined;
+        // Every condition is checked by the first write, so a conflict leaves nothing to undo. Most commits
+        // have only a header's, which one statement can both check and write.
+        const guard = writes.find((write) => write.kind === "replace");
+        const others = writes.filter((write) => write !== guard);
+        if (others.some((write) => conflicts(write, versionOf))) return undefined;
         const version = newVersion();
-        for (const write of writes) {
+        if (guard && replace.run(version, guard.value, partition, guard.key, guard.version) === 0)
+          return undefined;
+        for (const write of others) {
           if (write.kind === "remove") remove.run(partition, write.key);
           else upsert.run(partition, write.key, version, write.value);
         }
@@ -84,14 +92,14 @@ function embeddedMessages(store: EmbeddedStore, newReceipt: () => string, clock:
   function deliver([id, deliveryCount, body]: MessageColumns, visibleAtMs: number): Delivery {
     const receipt = newReceipt();
     hide.run(visibleAtMs, deliveryCount, receipt, id);
-    return { body, deliveryCount, complete: () => store.change(() => remove.run(id, receipt)) };
+    return { body, deliveryCount, complete: () => store.change(() => void remove.run(id, receipt)) };
   }
 
   // Hiding and deleting need no sync: undoing either only delivers a message again.
   return {
     send(queue, body, delayMs = 0) {
       const visibleAtMs = clock.now() + delayMs;
-      return store.changeDurably(() => insert.run(queue, visibleAtMs, body));
+      return store.changeDurably(() => void insert.run(queue, visibleAtMs, body));
     },
     async receive(queue, limit, hideMs) {
       // Idle polls must not take the write lock.
@@ -117,7 +125,7 @@ function embeddedPayloads(store: EmbeddedStore): Payloads {
       if (names.length > 0) await store.changeDurably(() => names.forEach(([name]) => remove.run(name)));
       return names.length;
     },
-    write: (name, text) => store.changeDurably(() => insert.run(name, text)),
+    write: (name, text) => store.changeDurably(() => void insert.run(name, text)),
     read: (name) => store.read(() => select.first(name)?.[0]),
   };
 }
